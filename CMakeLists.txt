@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(ptxrun VERSION 0.1.0 DESCRIPTION "Runs GPU kernels without a host program" LANGUAGES CXX)
+
+option(PTXRUN_TESTS "Build the tests" ON)
+option(PTXRUN_WERROR "Treat warnings as errors" OFF)
+set(PTXRUN_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Contraction would make generated data and simulated results depend on the host's processor.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_link_options(-Wl,--as-needed)
+if(PTXRUN_SANITIZE)
+  add_compile_options(-fsanitize=${PTXRUN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PTXRUN_SANITIZE})
+endif()
+
+include(tools/cmake/dependencies.cmake)
+add_subdirectory(host)
+add_subdirectory(tools)
+add_subdirectory(ptx)
+if(PTXRUN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

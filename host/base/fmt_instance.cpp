@@ -1,0 +1,15 @@
+// fmt's compiled part. Debian ships it only as a shared library, which a bare GPU machine lacks, and its header-only
+// mode costs seconds in every file.
+#include <fmt/format-inl.h>
+
+namespace fmt::detail {
+
+template auto dragonbox::to_decimal(float x) noexcept -> dragonbox::decimal_fp<float>;
+template auto dragonbox::to_decimal(double x) noexcept -> dragonbox::decimal_fp<double>;
+template locale_ref::locale_ref(const std::locale& loc);
+template auto locale_ref::get<std::locale>() const -> std::locale;
+template auto thousands_sep_impl(locale_ref) -> thousands_sep_result<char>;
+template auto decimal_point_impl(locale_ref) -> char;
+template void buffer<char>::append(const char*, const char*);
+
+}  // namespace fmt::detail

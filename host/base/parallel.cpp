@@ -1,0 +1,46 @@
+#include "base/parallel.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace ptxrun {
+
+unsigned core_count() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::max(1U, std::thread::hardware_concurrency());
+  return static_cast<unsigned>(CPU_COUNT(&allowed));
+}
+
+void parallel_for(uint64_t count, const std::function<void(uint64_t, unsigned)>& task, unsigned workers) {
+  std::atomic<uint64_t> next = 0;
+  std::mutex failure_mutex;
+  std::exception_ptr failure;
+  uint64_t failed_index = count;
+  const auto work = [&](unsigned worker) {
+    for (uint64_t index = next++; index < count; index = next++) {
+      try {
+        task(index, worker);
+      } catch (...) {
+        next = count;
+        const std::scoped_lock lock(failure_mutex);
+        if (index < failed_index) {
+          failed_index = index;
+          failure = std::current_exception();
+        }
+      }
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (unsigned worker = 1; worker < std::min<uint64_t>(workers, count); ++worker) threads.emplace_back(work, worker);
+    work(0);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace ptxrun

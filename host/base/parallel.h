@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace ptxrun {
+
+// The cores that this process may use.
+unsigned core_count();
+
+// Calls `task(index, worker)` for each index below `count`, starting them in order, on at most `workers` threads, of
+// which the caller is worker 0. If tasks throw, the rest are dropped and the lowest index's exception is rethrown.
+void parallel_for(uint64_t count, const std::function<void(uint64_t index, unsigned worker)>& task,
+                  unsigned workers = core_count());
+
+}  // namespace ptxrun

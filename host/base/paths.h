@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ptxrun {
+
+// `path` as seen from `folder`; an absolute path stays as it is.
+std::string join_path(std::string_view folder, std::string_view path);
+std::string folder_of(std::string_view path);
+std::string file_name_of(std::string_view path);
+// In lower case, with its dot.
+std::string extension_of(std::string_view path);
+
+// Absolute, with every link followed. The file need not exist.
+std::string real_path(const std::string& path);
+bool is_inside(const std::string& path, const std::string& folder);
+bool is_same_file(const std::string& a, const std::string& b);
+bool file_exists(const std::string& path);
+
+}  // namespace ptxrun

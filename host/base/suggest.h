@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ptxrun {
+
+// Edits between two names, where a swap of neighbours is one edit and letter case is free.
+size_t edit_distance(std::string_view a, std::string_view b);
+
+std::vector<std::string> nearest_first(std::string_view wanted, std::vector<std::string> known);
+
+// A hint for an unknown name: "did you mean 'grid'?", or else a list of the known `plural` ("keys", "buffers").
+std::string suggest(std::string_view wanted, std::vector<std::string> known, std::string_view plural);
+
+}  // namespace ptxrun

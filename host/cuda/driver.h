@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include "cuda/simulator_hooks.h"
+
+// Every driver function in use, with the version that pins its signature. Asking for a later version would silently
+// change some of them, so each is fetched at, and typed by, this one number.
+#define PTXRUN_REQUIRED_DRIVER_FUNCTIONS(X) \
+  X(Init, 2000)                             \
+  X(DriverGetVersion, 2020)                 \
+  X(GetErrorName, 6000)                     \
+  X(GetErrorString, 6000)                   \
+  X(DeviceGetCount, 2000)                   \
+  X(DeviceGet, 2000)                        \
+  X(DeviceGetName, 2000)                    \
+  X(DeviceGetAttribute, 2000)               \
+  X(DeviceTotalMem, 3020)                   \
+  X(DevicePrimaryCtxRetain, 7000)           \
+  X(DevicePrimaryCtxRelease, 11000)         \
+  X(CtxSetCurrent, 4000)                    \
+  X(CtxSynchronize, 2000)                   \
+  X(CtxGetStreamPriorityRange, 5050)        \
+  X(ModuleLoadDataEx, 2010)                 \
+  X(ModuleUnload, 2000)                     \
+  X(ModuleGetFunction, 2000)                \
+  X(ModuleGetGlobal, 3020)                  \
+  X(FuncGetAttribute, 2020)                 \
+  X(FuncSetAttribute, 9000)                 \
+  X(LaunchKernel, 4000)                     \
+  X(MemGetInfo, 3020)                       \
+  X(MemAlloc, 3020)                         \
+  X(MemFree, 3020)                          \
+  X(MemHostAlloc, 2020)                     \
+  X(MemFreeHost, 2000)                      \
+  X(MemHostGetDevicePointer, 3020)          \
+  X(MemcpyHtoDAsync, 3020)                  \
+  X(MemcpyDtoHAsync, 3020)                  \
+  X(MemcpyDtoDAsync, 3020)                  \
+  X(MemsetD8Async, 3020)                    \
+  X(MemsetD16Async, 3020)                   \
+  X(MemsetD32Async, 3020)                   \
+  X(MemsetD2D32Async, 3020)                 \
+  X(StreamCreateWithPriority, 5050)         \
+  X(StreamDestroy, 4000)                    \
+  X(StreamSynchronize, 2000)                \
+  X(StreamWaitEvent, 3020)                  \
+  X(StreamWaitValue32, 11070)               \
+  X(EventCreate, 2000)                      \
+  X(EventDestroy, 4000)                     \
+  X(EventRecord, 2000)                      \
+  X(EventQuery, 2000)                       \
+  X(EventSynchronize, 2000)                 \
+  X(EventElapsedTime, 2000)
+
+// Null where the driver is older.
+#define PTXRUN_OPTIONAL_DRIVER_FUNCTIONS(X) \
+  X(FuncLoad, 12040)                        \
+  X(FuncGetParamInfo, 12040)
+
+namespace ptxrun::cuda {
+
+// The one seam between ptxrun and a device: libcuda fills it, and so does the simulator.
+struct Driver {
+#define PTXRUN_DECLARE_FUNCTION(name, version) PFN_cu##name##_v##version name = nullptr;
+  PTXRUN_REQUIRED_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
+  PTXRUN_OPTIONAL_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
+#undef PTXRUN_DECLARE_FUNCTION
+
+  SimulatorHooks* simulator = nullptr;  // Null on a GPU.
+};
+
+}  // namespace ptxrun::cuda

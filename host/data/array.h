@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/type.h"
+
+namespace ptxrun::data {
+
+// Sizes in C order. No sizes at all is one element.
+using Shape = std::vector<uint64_t>;
+
+// Refuses, as bad input with no place, a shape with more than 2^56 elements.
+uint64_t element_count(const Shape& shape);
+// "[40, 70]".
+std::string to_string(const Shape& shape);
+// The index on each axis of flat element `index`.
+Shape unravel(uint64_t index, const Shape& shape);
+
+// Elements on demand, so that a large array is streamed and never held. Safe from several threads at once.
+class Source {
+ public:
+  virtual ~Source() = default;
+  // Fills `out`, a whole number of elements, starting with flat element `first`.
+  virtual void read(uint64_t first, std::span<std::byte> out) const = 0;
+  // All the elements, if they lie in memory.
+  virtual const std::byte* memory() const { return nullptr; }
+};
+
+struct Array {
+  Type type = Type::u8;
+  Shape shape;
+  std::shared_ptr<const Source> source;
+
+  uint64_t count() const { return element_count(shape); }
+  uint64_t bytes() const { return count() * size_of(type); }
+};
+
+Array array_of(Type type, Shape shape, std::vector<std::byte> bytes);
+// `memory` must outlive the array.
+Array view_of(Type type, Shape shape, const std::byte* memory);
+// Every element is `element`.
+Array filled_with(Type type, Shape shape, std::span<const std::byte> element);
+// The same values as `type`, each rounded once to nearest as it is read. Reading one that does not fit is bad input
+// that names `origin` (a file or a buffer) and the index.
+Array converted(const Array& array, Type type, std::string origin);
+
+// Reads all of `array` into `out`, on all cores.
+void read_all(const Array& array, std::byte* out);
+// The same array, with a source whose `memory` is not null.
+Array in_memory(const Array& array);
+
+}  // namespace ptxrun::data

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+
+add_library(test_support STATIC support/scratch.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC ptxrun_base GTest::gmock GTest::gtest_main)
+
+# One program for each folder. Tests run from the repository's root and hold no absolute path, so that they can travel.
+function(ptxrun_tests name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE test_support ${ARGN})
+  # Test code gains nothing from optimisation, and compiles three times faster without it.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+foreach(layer base data ptx spec plan record cuda sim report)
+  ptxrun_tests(${layer} ptxrun_${layer})
+endforeach()
+ptxrun_tests(run ptxrun_run ptxrun_sim)
+ptxrun_tests(conformance ptxrun_run ptxrun_sim)
