@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "base/arithmetic.h"
@@ -48,11 +49,12 @@ struct Variable {
   uint32_t alignment = 1;  // As declared, or the natural one.
   bool is_array = false;
   bool is_extern = false;
-  bool is_visible = false;       // .visible, .weak or .common.
-  bool is_weak = false;          // .weak or .common.
-  uint32_t range = 0;            // 5 for `.reg .b32 %r<5>`, whose name is "%r".
-  std::optional<Space> pointee;  // Set by .ptr; generic if it names no space.
-  Span initializer;              // The text after "=", if any; see `parse_initializer`.
+  bool is_visible = false;           // .visible, .weak or .common.
+  bool is_weak = false;              // .weak or .common.
+  uint32_t range = 0;                // 5 for `.reg .b32 %r<5>`, whose name is "%r".
+  std::optional<Space> pointee;      // Set by .ptr; generic if it names no space.
+  Span initializer;                  // The text after "=", if any; see `parse_initializer`.
+  std::vector<uint64_t> dimensions;  // Of an array, outermost first.
 };
 
 // An .entry or a .func.
@@ -90,7 +92,9 @@ struct Module {
   Span address_size_span;
   std::vector<Function> functions;  // In file order, each once: a definition replaces its declaration.
   std::vector<Variable> variables;
-  std::map<uint32_t, std::string> source_files;  // From .file, for .loc.
+  std::map<uint32_t, std::string> source_files;                   // From .file, for .loc.
+  std::unordered_map<std::string_view, uint32_t> function_index;  // By name, into `functions`.
+  std::unordered_map<std::string_view, uint32_t> variable_index;  // By name, into `variables`.
 };
 
 // Reads a module from a file's bytes, however an editor saved them. A mistake is bad input, at its place.
