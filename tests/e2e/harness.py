@@ -1,0 +1,82 @@
+"""Runs the ptxrun program as a user does."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+TIME_LIMIT_S = 300
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    stdout: str
+    stderr: str
+    record: dict | None
+    out: Path
+
+    def assert_status(self, code, status):
+        assert self.code == code, self.stdout + self.stderr
+        assert self.record["status"] == status
+
+    def assert_passed(self):
+        """It ran, it checked something, and all of that held."""
+        self.assert_status(0, "ok")
+        assert self.record["checks"]
+        assert all(check["passed"] and check["mismatches"] == 0 for check in self.record["checks"])
+
+    def operations(self, kind):
+        return [operation for operation in self.record["operations"] if operation["kind"] == kind]
+
+    def array(self, name):
+        return np.load(self.out / f"{name}.npy")
+
+
+class Ptxrun:
+    def __init__(self, program, device, scratch):
+        self.program = program
+        self.device = device
+        self.scratch = scratch
+        self.runs = 0
+
+    def __call__(self, spec, *flags, **params):
+        """Runs a spec, given as a path or a dict, on the device under test. Keywords become --set."""
+        self.runs += 1
+        out = self.scratch / f"run{self.runs}"
+        out.mkdir()
+        if isinstance(spec, dict):
+            (out / "spec.json").write_text(json.dumps(spec, indent=2))
+            spec = out / "spec.json"
+        settings = [word for name, value in params.items() for word in ("--set", f"{name}={value}")]
+        record_file = out / "record.json"
+        result = self.command(spec, *flags, *settings, "--device", self.device, "--out", out, "--json", record_file)
+        record = json.loads(record_file.read_text()) if record_file.exists() else None
+        if result.returncode == 0:
+            assert record["device"]["kind"] == self.device
+        return Outcome(result.returncode, result.stdout, result.stderr, record, out)
+
+    def command(self, *arguments):
+        """Runs the program from the repository's root with these arguments alone."""
+        return subprocess.run(
+            [self.program, *map(str, arguments)],
+            cwd=ROOT,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=TIME_LIMIT_S,
+            check=False,
+        )
+
+
+def example(name, save=()):
+    """A shipped spec as a dict to change and run from anywhere. The buffers in `save` are written as .npy."""
+    folder = ROOT / "launch_specs"
+    spec = json.loads((folder / f"{name}.json").read_text())
+    spec["modules"] = {module: str((folder / file).resolve()) for module, file in spec["modules"].items()}
+    if save:
+        spec["outputs"] = {buffer: f"{buffer}.npy" for buffer in save}
+    return spec
