@@ -49,6 +49,10 @@ Array filled_with(Type type, Shape shape, std::span<const std::byte> element);
 // that names `origin` (a file or a buffer) and the index.
 Array converted(const Array& array, Type type, std::string origin);
 
+// The elements in one task, when `count` of them are shared among all cores. Even a short array is split, since a
+// formula can make each element costly.
+uint64_t chunk_length(uint64_t count, Type type);
+
 // Reads all of `array` into `out`, on all cores.
 void read_all(const Array& array, std::byte* out);
 // The same array, with a source whose `memory` is not null.

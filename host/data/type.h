@@ -45,6 +45,14 @@ bool is_complex(Type type);
 // f32 for c64 and f64 for c128, whose elements are pairs of these; any other type is its own component.
 Type component_of(Type type);
 
+struct IntegerRange {
+  Int128 least;
+  Int128 most;
+};
+
+// Only for bool and the integer types.
+IntegerRange range_of(Type type);
+
 enum class Rounding : uint8_t {
   whole_numbers_only,  // 2.5 is refused for an integer type.
   to_nearest           // 2.5 becomes 2: ties go to even.

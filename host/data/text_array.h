@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/source.h"
+#include "data/array.h"
+
+namespace ptxrun::data {
+
+inline bool is_text_extension(std::string_view extension) {
+  return extension == ".csv" || extension == ".tsv" || extension == ".txt" || extension == ".json";
+}
+
+// Rows of numbers. A lone row or column has one axis. `declared` only settles what the text leaves open.
+Array read_table(const SourceFile& file, Type type, const std::optional<Shape>& declared);
+
+// One number, or lists of them nested to the same depth and lengths.
+Array read_json_array(const SourceFile& file, Type type);
+
+}  // namespace ptxrun::data
