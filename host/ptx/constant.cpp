@@ -111,13 +111,13 @@ Constant combine_reals(const Token& operation, double a, double b) {
   return from_real(a / b);
 }
 
-uint64_t divide_integers(const Token& operation, uint64_t a, uint64_t b, bool is_signed) {
+Constant divide_integers(const Token& operation, uint64_t a, uint64_t b, Constant::Kind kind) {
   if (b == 0) refuse(operation.span, "this constant divides by zero");
   // Unlike C's, the remainder is always that of unsigned numbers.
-  if (operation.text == "%") return a % b;
-  if (!is_signed) return a / b;
+  if (operation.text == "%") return {Constant::Kind::unsigned_integer, a % b};
+  if (kind == Constant::Kind::unsigned_integer) return {kind, a / b};
   const auto divisor = static_cast<int64_t>(b);
-  return divisor == -1 ? 0 - a : static_cast<uint64_t>(static_cast<int64_t>(a) / divisor);
+  return {kind, divisor == -1 ? 0 - a : static_cast<uint64_t>(static_cast<int64_t>(a) / divisor)};
 }
 
 Constant shift_integer(std::string_view operation, Constant value, uint64_t amount) {
@@ -132,8 +132,7 @@ Constant combine_integers(const Token& operation, Constant left, Constant right)
   const uint64_t a = left.bits;
   const uint64_t b = right.bits;
   const Constant::Kind kind = left.kind == right.kind ? left.kind : Constant::Kind::unsigned_integer;
-  const bool is_signed = kind == Constant::Kind::signed_integer;
-  const uint64_t bias = is_signed ? kTopBit : 0;
+  const uint64_t bias = kind == Constant::Kind::signed_integer ? kTopBit : 0;
   if (const auto result = comparison(text, a ^ bias, b ^ bias)) return *result;
   if (text == "||") return truth(a != 0 || b != 0);
   if (text == "&&") return truth(a != 0 && b != 0);
@@ -144,7 +143,7 @@ Constant combine_integers(const Token& operation, Constant left, Constant right)
   if (text == "+") return {kind, a + b};
   if (text == "-") return {kind, a - b};
   if (text == "*") return {kind, a * b};
-  return {kind, divide_integers(operation, a, b, is_signed)};
+  return divide_integers(operation, a, b, kind);
 }
 
 Constant apply_unary(const Token& operation, Constant value) {
@@ -199,9 +198,7 @@ Constant read_conditional(Lexer& lexer, uint32_t depth) {
   const Constant yes = read_conditional(lexer, depth + 1);
   lexer.expect(":");
   const Constant no = read_conditional(lexer, depth + 1);
-  Constant chosen = condition.bits != 0 ? yes : no;
-  if (yes.is_integer() && no.is_integer() && yes.kind != no.kind) chosen.kind = Constant::Kind::unsigned_integer;
-  return chosen;
+  return condition.bits != 0 ? yes : no;
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ struct Constant {
 // Whether a token names a variable, a register or the like. WARP_SZ is a constant.
 bool is_symbol(const Token& token);
 
-// A constant expression, by the rules of the PTX manual.
+// A constant expression, as ptxas evaluates it.
 Constant read_constant(Lexer& lexer);
 uint64_t read_integer(Lexer& lexer);
 

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <bit>
 
 #include "base/diagnostic.h"
@@ -8,12 +10,10 @@
 namespace ptxrun::ptx {
 namespace {
 
+// ptxas narrows a double, but stores any other constant's bits as they are.
 uint64_t stored_bits(const Constant& value, const Type& type) {
-  const bool is_real = !value.is_integer() || type.name == "f32" || type.name == "f64";
-  if (is_real && type.size == 4 && value.kind != Constant::Kind::f32) {
+  if (value.kind == Constant::Kind::f64 && type.size == 4)
     return std::bit_cast<uint32_t>(static_cast<float>(value.real()));
-  }
-  if (is_real && type.size == 8) return std::bit_cast<uint64_t>(value.real());
   return type.size >= 8 ? value.bits : value.bits & ((uint64_t{1} << (8 * type.size)) - 1);
 }
 
@@ -25,17 +25,18 @@ class InitializerReader {
   }
 
   std::vector<InitialValue> read() {
-    read_part(0, 0, variable_.size);
+    read_part(0);
     if (!lexer_.at(Token::Kind::end)) lexer_.fail("';'");
     return std::move(values_);
   }
 
  private:
-  // Fills `size` bytes at `offset`. A short list leaves the rest zero.
-  void read_part(size_t level, uint64_t offset, uint64_t size) {
+  // Whatever the manual says, ptxas leaves no gap after a short inner list: {{1}, {2}} fills the first two elements.
+  void read_part(size_t level) {
     if (level == lengths_.size()) {
-      values_.push_back(read_element());
-      values_.back().offset = offset;
+      InitialValue value = read_element();
+      value.offset = values_.size() * variable_.type.size;
+      values_.push_back(value);
       return;
     }
     lexer_.expect("{");
@@ -44,8 +45,7 @@ class InitializerReader {
       if (index == lengths_[level]) {
         refuse(lexer_.peek().span, in_quotes(variable_.name) + " has more initial values than elements");
       }
-      const uint64_t stride = size / lengths_[level];
-      read_part(level + 1, offset + index * stride, stride);
+      read_part(level + 1);
     }
   }
 
@@ -54,11 +54,14 @@ class InitializerReader {
     if (lexer_.at(Token::Kind::number) && lexer_.peek_second().text == "(") return read_masked();
     const Span first = lexer_.peek().span;
     const Constant constant = read_constant(lexer_);
-    if (!constant.is_integer() && variable_.type.size != 4 && variable_.type.size != 8) {
-      refuse(lexer_.since(first), "a floating-point value needs a type of 32 or 64 bits", "write its bits in hex");
+    const Type& type = variable_.type;
+    const bool takes_reals = type.size >= 4 && (type.kind == Type::Kind::floating || type.kind == Type::Kind::bits);
+    if (constant.is_integer() ? type.kind == Type::Kind::floating : !takes_reals) {
+      refuse(lexer_.since(first), fmt::format("this value does not suit the type .{}", type.name),
+             "write 1.0 for .f32 and .f64, and 1 for any other type");
     }
     InitialValue value;
-    value.bits = stored_bits(constant, variable_.type);
+    value.bits = stored_bits(constant, type);
     return value;
   }
 

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "base/diagnostic.h"
 
 namespace ptxrun::ptx {
 namespace {
 
 constexpr uint32_t kMaxBlockDepth = 256;
-constexpr size_t kMaxRangeDigits = 10;
 
 }  // namespace
 
@@ -68,19 +69,12 @@ Symbol Scopes::resolve(std::string_view name) {
 
 std::optional<Symbol> Scopes::resolve_in(Block& block, std::string_view name) {
   if (const auto found = block.names.find(name); found != block.names.end()) return use(found->second, 0, name);
-  // A range's own name may end in digits, so every split is tried.
-  uint64_t number = 0;
-  uint64_t weight = 1;
-  for (size_t digits = 1; digits < name.size() && digits <= kMaxRangeDigits; ++digits, weight *= 10) {
-    const size_t split = name.size() - digits;
-    if (!is_digit(name[split])) break;
-    number += weight * static_cast<uint64_t>(name[split] - '0');
-    const auto found = block.ranges.find(name.substr(0, split));
-    if (found != block.ranges.end() && number < found->second.variable.range) {
-      return use(found->second, static_cast<uint32_t>(number), name);
-    }
-  }
-  return std::nullopt;
+  const size_t split = name.find_last_not_of("0123456789") + 1;
+  uint32_t number = 0;
+  if (std::from_chars(name.data() + split, name.data() + name.size(), number).ec != std::errc()) return std::nullopt;
+  const auto found = block.ranges.find(name.substr(0, split));
+  if (found == block.ranges.end() || number >= found->second.variable.range) return std::nullopt;
+  return use(found->second, number, name);
 }
 
 Symbol Scopes::use(Declared& declared, uint32_t number, std::string_view name) {
