@@ -39,6 +39,12 @@ bool is_ascii_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 std::string respelled(std::string_view cell) {
   std::string text;
   while (!cell.empty()) {
+    // The full-width forms, from U+FF01, are ASCII in order.
+    if (cell.size() >= 3 && cell.substr(0, 3) >= "\uFF01" && cell.substr(0, 3) <= "\uFF3F") {
+      text += static_cast<char>(' ' + (cell[2] & 0x3F));
+      cell.remove_prefix(3);
+      continue;
+    }
     const auto* known =
         std::ranges::find_if(kRespellings, [&](const auto& each) { return cell.starts_with(each.from); });
     text += known != kRespellings.end() ? known->to : cell.substr(0, 1);
@@ -162,7 +168,7 @@ bool resembles_value(std::string_view cell, Type type) {
   if (is_missing_value(cell) || is_number_with(cell, '.')) return true;
   if (type == Type::boolean && std::min(edit_distance(cell, "true"), edit_distance(cell, "false")) <= 1) return true;
   const auto* digit = std::ranges::find_if(cell, is_decimal_digit);
-  if (digit == cell.end()) return false;
+  if (digit == cell.end()) return is_number_with(cell, ',');
   // What comes before the first digit tells a name ("x1") from a slip ("$1", "O.5", "l0", "q1.5").
   const std::string_view prefix(cell.begin(), digit);
   const auto is_name_letter = [](char c) {

@@ -42,7 +42,7 @@ class JsonArrayReader {
       rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\n"), rest_.size()));
       if (rest_.starts_with("\u00A0")) {
         rest_.remove_prefix(2);
-      } else if (rest_.starts_with("//") || rest_.starts_with('#')) {
+      } else if (rest_.starts_with("//") || rest_.starts_with('#') || rest_.starts_with("```")) {
         skip_past("\n");
       } else if (rest_.starts_with("/*")) {
         skip_past("*/");

@@ -17,7 +17,7 @@ std::string_view take_line(std::string_view& text) {
 // A spreadsheet's "#N/A" stands where a value should, so it is no comment.
 std::string_view without_comment(std::string_view line) {
   const std::string_view content = trim_blanks(line);
-  if (content.starts_with("//") || content.starts_with('%')) return line.substr(0, 0);
+  if (content.starts_with("//") || content.starts_with('%') || content.starts_with("```")) return line.substr(0, 0);
   for (size_t at = line.find('#'); at != std::string_view::npos; at = line.find('#', at + 1)) {
     const bool starts_line = &line[at] == content.data();
     if (!starts_line && line[at - 1] != ' ' && line[at - 1] != '\t') continue;

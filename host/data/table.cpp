@@ -24,6 +24,7 @@ class TableReader {
       skip_headings();
     }
     if (first_.cells.empty()) return array_of(type_, {0}, {});
+    check_header();
     return read_body(decimal_mark());
   }
 
@@ -41,11 +42,11 @@ class TableReader {
     return true;
   }
 
-  // A line with a value in it is data, however mistyped, unless it starts with a word and is not as wide as the table.
+  // A line with a value in it is data, however mistyped, unless it starts with a word and could not fill a row.
   bool is_heading(const Row& row, const Row& below, size_t width) const {
-    if (is_value(row.cells[0])) return is_numbered_header(row, below);
-    const auto is_value_cell = [&](std::string_view cell) { return is_value(cell); };
-    return row.cells.size() != width || std::ranges::none_of(row.cells, is_value_cell);
+    if (row.cells[0].empty() || is_value(row.cells[0])) return is_numbered_header(row, below);
+    const auto values = std::ranges::count_if(row.cells, [&](std::string_view cell) { return is_value(cell); });
+    return values == 0 || (row.cells.size() != width && static_cast<size_t>(values) < width);
   }
 
   void skip_headings() {
@@ -67,6 +68,22 @@ class TableReader {
     }
     const bool unnamed = header_.indent == first_.indent + 1 && header_.cells.size() + 1 == first_.cells.size();
     has_index_ = !header_.cells.empty() && first_.cells.size() > 1 && (unnamed || header_.cells[0] == "Unnamed: 0");
+  }
+
+  void check_header() const {
+    if (header_.cells.empty()) return;
+    const std::string_view last = header_.cells.back();
+    const bool adjoins = header_.line.data() + header_.line.size() + 1 == first_.line.data();
+    if (adjoins && first_.cells.size() == 1 && is_number_with(last.substr(last.rfind(' ') + 1), '.')) {
+      refuse(place_of(last), fmt::format("'{}' could be a heading or a mistyped value", printable(abridge(last, 40))),
+             "start a heading with '#', or leave only the number");
+    }
+    const size_t filled = first_.indent + first_.cells.size();
+    const bool ends_empty = separator_ != kBlankSeparator && first_.line.ends_with(separator_);
+    if (ends_empty && header_.indent == first_.indent && header_.cells.size() > first_.cells.size()) {
+      refuse(place_of(first_.line), fmt::format("a value is missing in column {}", filled + 1),
+             "fill every cell, or remove the column's heading");
+    }
   }
 
   // Lines such as "1,5" are two columns, or one with decimal commas. A header or the declared shape tells which.
@@ -103,7 +120,7 @@ class TableReader {
         const bool with_point = is_number_with(cell, '.');
         if (with_point != is_number_with(cell, ',')) return with_point ? '.' : ',';
         // Semicolons come from the countries where 1.234 is over a thousand.
-        const bool in_doubt = separator_ == ';' || cell.find(',') != std::string_view::npos;
+        const bool in_doubt = separator_ == ';' || !is_floating(type_) || cell.find(',') != std::string_view::npos;
         if (with_point && in_doubt && doubtful.empty()) doubtful = cell;
       }
     }
