@@ -1,0 +1,141 @@
+#pragma once
+
+#include "sim/exec/block.h"
+#include "sim/exec/lanes.h"
+
+// Turns the addresses of a memory instruction into checked host pointers. Every access goes through `locate`.
+namespace ptxrun::sim {
+
+enum class Use : uint8_t { read, write, update };
+
+// Where each lane's bytes are. An idle lane has some active lane's place, so that reading it is harmless.
+struct Access {
+  enum class Pattern : uint8_t { scattered, uniform, contiguous };
+
+  Row<uint64_t> offsets;
+  uintptr_t base;
+  Pattern pattern;
+
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): lanes may lie in different allocations.
+  std::byte* operator[](unsigned lane) const { return reinterpret_cast<std::byte*>(base + offsets[lane]); }
+};
+
+// Addresses [start, start + size) of some state space, and the host's memory for them.
+struct Window {
+  std::byte* memory = nullptr;
+  uint64_t start = 0;
+  uint64_t size = 0;
+  uint64_t lane_stride = 0;  // Of local memory.
+  bool read_only = false;
+};
+
+// The state space that a generic address points into.
+inline ptx::Space space_of(uint64_t address) {
+  switch (region_of(address)) {
+    case region_of(kSharedWindow):
+      return ptx::Space::shared;
+    case region_of(kLocalWindow):
+      return ptx::Space::local;
+    case region_of(kParamWindow):
+      return ptx::Space::param;
+    default:
+      return ptx::Space::global;
+  }
+}
+
+// The generic address of a state space's address 0. Global and constant addresses are generic already.
+constexpr uint64_t generic_base(ptx::Space space) {
+  switch (space) {
+    case ptx::Space::shared:
+      return kSharedWindow;
+    case ptx::Space::local:
+      return kLocalWindow;
+    case ptx::Space::param:
+      return kParamWindow;
+    default:
+      return 0;
+  }
+}
+
+// The only window that could hold `address`; empty if there is none.
+inline Window window_of(Warp& warp, ptx::Space space, uint64_t address) {
+  uint64_t base = 0;
+  if (space == ptx::Space::generic) {
+    space = space_of(address);
+    base = generic_base(space);
+  }
+  Block& block = warp.block();
+  if (space == ptx::Space::shared) {
+    return {block.shared_memory().data(), base + kSharedStart, block.shared_memory().size()};
+  }
+  if (space == ptx::Space::local) return {warp.local_memory(0), base, warp.local_size(), warp.local_size()};
+  if (space == ptx::Space::param) {
+    const std::vector<std::byte>& parameters = block.launch().parameters;
+    return {const_cast<std::byte*>(parameters.data()), base, parameters.size(), 0, true};
+  }
+  const Allocation* allocation = block.launch().memory->find(address);
+  if (allocation == nullptr) return {};
+  return {allocation->pages.data(), start_of_region(region_of(address)), allocation->pages.size(), 0,
+          allocation->kind == Allocation::Kind::constant};
+}
+
+// One lane's bytes, or its fault.
+[[gnu::noinline]] std::byte* locate_lane(Warp& warp, const Op& op, unsigned lane, uint64_t address, Use use);
+
+// The usual case: all lanes lie in one window, and are checked together. Returns false if they do not.
+template <typename Address>
+bool locate_together(Warp& warp, const Op& op, const Address* bases, Mask lanes, Use use, Access& access) {
+  const auto displacement = static_cast<Address>(op.immediate);
+  const Address leader = bases[first_lane(lanes)];
+  const Window window = window_of(warp, op.space, static_cast<Address>(leader + displacement));
+  if (window.size < op.size || window.start > Address(-1) || (window.read_only && use != Use::read)) return false;
+
+  Row<Address> filled;
+  if (lanes != kAllLanes) {
+    for (unsigned lane = 0; lane < kLanes; ++lane) filled[lane] = blend(lanes, lane, bases[lane], leader);
+    bases = filled.data();
+  }
+  const auto shift = static_cast<Address>(displacement - window.start);
+  const auto last = static_cast<Address>(window.size - op.size);
+  const Address size = op.size;
+  Address any_bits = 0;
+  Address any_room = 0;  // Negative if some offset is past the last.
+  Address differences = 0;
+  Address gaps = 0;
+  Address in_a_row = leader;
+  PTXRUN_INDEPENDENT_LANES
+  for (unsigned lane = 0; lane < kLanes; ++lane, in_a_row += size) {
+    const Address offset = bases[lane] + shift;
+    any_bits |= offset;
+    any_room |= last - offset;
+    differences |= bases[lane] ^ leader;
+    gaps |= bases[lane] ^ in_a_row;
+    access.offsets[lane] = offset;
+  }
+  if (static_cast<std::make_signed_t<Address>>(any_bits | any_room) < 0 || (any_bits & (size - 1)) != 0) return false;
+
+  access.base = reinterpret_cast<uintptr_t>(window.memory);
+  access.pattern = gaps == 0 ? Access::Pattern::contiguous : Access::Pattern::scattered;
+  if (differences == 0) access.pattern = Access::Pattern::uniform;
+  if (window.lane_stride != 0) {
+    for (unsigned lane = 0; lane < kLanes; ++lane) access.offsets[lane] += lane * window.lane_stride;
+    access.pattern = Access::Pattern::scattered;
+  }
+  return true;
+}
+
+// Finds `op.size` bytes at `op.immediate` past the row of addresses in `slot`, in `op.space`.
+template <typename Address>
+void locate(Warp& warp, const Op& op, Slot slot, Mask lanes, Use use, Access& access) {
+  const auto* const bases = warp.source<Address>(slot);
+  if (locate_together(warp, op, bases, lanes, use, access)) return;
+  access.base = 0;
+  access.pattern = Access::Pattern::scattered;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const unsigned owner = (lanes & bit_of(lane)) != 0 ? lane : first_lane(lanes);
+    const auto address = static_cast<Address>(bases[owner] + op.immediate);
+    access.offsets[lane] = reinterpret_cast<uintptr_t>(locate_lane(warp, op, owner, address, use));
+  }
+}
+
+}  // namespace ptxrun::sim

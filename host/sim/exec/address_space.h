@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/memory.h"
+
+namespace ptxrun::sim {
+
+// An address's high bits number its region, so a bounds check is one look-up. A region starts in the middle of its
+// range, so that an access just before it is still known to be its own.
+inline constexpr unsigned kRegionShift = 38;
+constexpr uint64_t region_of(uint64_t address) { return address >> kRegionShift; }
+constexpr uint64_t start_of_region(uint64_t region) { return (2 * region + 1) << (kRegionShift - 1); }
+
+// Where the other state spaces, and functions, appear among generic addresses.
+inline constexpr uint64_t kSharedWindow = start_of_region(1);
+inline constexpr uint64_t kLocalWindow = start_of_region(2);
+inline constexpr uint64_t kParamWindow = start_of_region(3);
+inline constexpr uint64_t kCodeWindow = start_of_region(4);
+inline constexpr uint64_t kFirstAllocation = 16;
+
+// What memory holds before anything writes to it.
+inline constexpr int kPoison = 0xCD;
+
+struct Allocation {
+  enum class Kind : uint8_t { device, pinned, variable, constant };
+
+  Kind kind = Kind::device;
+  Pages pages;  // Empty once released.
+  std::string name;
+  size_t element_size = 1;
+};
+
+// Global memory. Addresses are never reused, so a stale pointer always faults.
+class AddressSpace {
+ public:
+  // Variables start as zeros, and other memory poisoned.
+  uint64_t allocate(Allocation::Kind kind, uint64_t size);
+  void release(uint64_t start);
+
+  // The allocation, live or released, in whose range `address` lies.
+  const Allocation* find(uint64_t address) const {
+    const uint64_t index = region_of(address) - kFirstAllocation;
+    return index < allocations_.size() ? &allocations_[index] : nullptr;
+  }
+  // Null unless all the bytes lie in one live allocation.
+  std::byte* host_pointer(uint64_t address, uint64_t size) const;
+  void name(uint64_t address, std::string name, size_t element_size);
+  uint64_t device_bytes() const { return device_bytes_; }
+
+ private:
+  std::vector<Allocation> allocations_;
+  uint64_t device_bytes_ = 0;
+};
+
+}  // namespace ptxrun::sim

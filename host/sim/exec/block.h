@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "sim/exec/launch.h"
+#include "sim/exec/warp.h"
+
+namespace ptxrun::sim {
+
+inline constexpr unsigned kBarriers = 16;
+
+// "(3, 0, 0)".
+std::string format_index(const Dim3& index);
+
+// One thread block's whole state. It runs a turn at a time, so that several blocks can be resident on one worker.
+class Block {
+ public:
+  struct Barrier {
+    uint32_t expected = 0;                // Warps; 0 for all that are live.
+    Mask complete = 0;                    // A bit for each warp whose live lanes have all arrived.
+    std::array<Mask, kLanes> arriving{};  // The lanes so far of each other warp.
+    uint32_t threads = 0;
+    uint32_t votes = 0;  // The threads that brought a true predicate.
+  };
+
+  explicit Block(const Launch& launch);
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  // Becomes the block with this place in the grid. The previous one must have finished.
+  void start(uint64_t flat_index);
+  // Gives each warp a turn. Faults if none can use it.
+  void advance();
+  bool finished() const { return live_warps_ == 0; }
+  // Thread-instructions since `start`.
+  uint64_t instructions() const { return instructions_; }
+
+  const Launch& launch() const { return launch_; }
+  const Program& program() const { return *launch_.program; }
+  const Dim3& index() const { return index_; }
+  // Starts at address kSharedStart.
+  std::span<std::byte> shared_memory() { return shared_; }
+
+  // Counts `lanes` in. Those parked in `Warp::at_barriers` run their op's inner handler, if any, and go on once the
+  // barrier completes.
+  void arrive(Warp& warp, unsigned barrier, Mask lanes, uint32_t expected_warps, Mask votes);
+  // The barrier that is completing, while those handlers run.
+  const Barrier& completing() const { return *completing_; }
+  void notice_exit(Warp& warp);
+
+  // "kernel scale, block (3, 0, 0)".
+  std::string describe() const;
+  Diagnostic diagnose(Severity severity, const Op& op, std::string message, std::string hint = {}) const;
+
+ private:
+  void check_barrier(const Warp& warp, unsigned number);
+  [[noreturn]] void report_deadlock() const;
+
+  const Launch& launch_;
+  Dim3 index_{};
+  std::vector<Warp> warps_;
+  std::vector<std::byte> shared_;
+  std::array<Barrier, kBarriers> barriers_{};
+  const Barrier* completing_ = nullptr;
+  Mask barriers_in_use_ = 0;
+  Mask live_warps_ = 0;
+  uint64_t instructions_ = 0;
+};
+
+}  // namespace ptxrun::sim

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "ptx/body.h"
+
+namespace ptxrun::sim {
+
+inline constexpr unsigned kLanes = 32;
+using Mask = uint32_t;  // A bit for each lane.
+inline constexpr Mask kAllLanes = ~Mask{0};
+
+// Where a row of 32 lanes lies: a byte offset into the warp's registers or, if odd, into the program's constants.
+// Values of up to 32 bits take 32-bit lanes, whose spare bits mean nothing. A predicate is one Mask.
+using Slot = uint32_t;
+
+// Registers that every warp has.
+inline constexpr Slot kFrameSlot = 0;  // The local address of the running function's frame.
+inline constexpr Slot kExchange32Slot = 128;
+inline constexpr Slot kExchange64Slot = 256;
+inline constexpr Slot kExchangePredicateSlot = 512;
+inline constexpr Slot kFalseSlot = 516;
+inline constexpr Slot kFirstFreeSlot = 576;
+
+// As on an H100, the first KiB of shared memory is not the kernel's.
+inline constexpr uint32_t kSharedStart = 1024;
+inline constexpr uint32_t kLocalLimit = 512 * 1024;
+inline constexpr uint32_t kNone = UINT32_MAX;
+
+struct alignas(64) CacheLine {
+  std::array<std::byte, 64> bytes;
+};
+
+class Warp;
+struct Op;
+// Runs `op` for `lanes`, of which there is at least one.
+using Handler = void (*)(Warp& warp, const Op& op, Mask lanes);
+
+// A PTX instruction becomes any number of these.
+struct Op {
+  Handler run = nullptr;
+  const Slot* slots = nullptr;  // The results, then the sources.
+  Slot guard = kFalseSlot;
+  Mask guard_inversion = kAllLanes;
+  uint64_t immediate = 0;   // Such as an address's offset.
+  Handler inner = nullptr;  // What a wrapping handler runs.
+  const ptx::Instruction* instruction = nullptr;
+  uint32_t next = kNone;  // Of a segment's exit: the segment that follows.
+  uint32_t mode = 0;      // The handler's own.
+  uint16_t size = 0;      // Of a memory access, in bytes for each lane.
+  ptx::Space space = ptx::Space::generic;
+};
+
+// Straight-line code. Lanes part, wait and meet only between segments, so a segment's number serves as a lane's
+// program counter. Running the lowest number first brings parted lanes together again.
+struct Segment {
+  std::vector<Op> ops;
+  // The lanes that its guard selects go to `target` or, if it has a handler, are that handler's to resume or park.
+  // The rest go to `exit.next`.
+  Op exit;
+  uint32_t target = kNone;
+  uint32_t instructions = 0;    // As written in the PTX.
+  std::vector<uint32_t> table;  // The targets of an indexed branch.
+};
+
+// A function, as linked into one kernel. Each has registers of its own, so only recursion has to save any.
+struct Routine {
+  uint32_t entry = kNone;  // kNone if the kernel cannot call it.
+  uint32_t frame_size = 0;
+  Slot wide_rows = 0;
+  Slot narrow_rows = 0;
+  Slot predicates = 0;
+  Slot end = 0;
+};
+
+// A kernel with all that it calls, ready to run.
+struct Program {
+  const ptx::Module* module = nullptr;
+  uint32_t kernel = 0;            // Among the module's functions.
+  std::vector<Routine> routines;  // One for each of them.
+  std::vector<Segment> segments;
+  std::vector<std::vector<Slot>> slots;  // What Op::slots point into.
+  std::vector<CacheLine> constants;
+  uint32_t register_bytes = kFirstFreeSlot;
+  std::vector<uint32_t> parameter_offsets;
+  uint32_t parameter_bytes = 0;
+  uint32_t static_shared_bytes = 0;
+  uint32_t dynamic_shared_start = kSharedStart;
+  bool order_matters = false;  // Its results depend on the order of its blocks, as a sum of float atomics does.
+
+  const ptx::Function& function() const { return module->functions[kernel]; }
+};
+
+}  // namespace ptxrun::sim

@@ -1,0 +1,255 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "ptx/names.h"
+#include "sim/exec/block.h"
+#include "sim/isa/families.h"
+
+// Branches, calls and exits. A call's arguments are copied to the end of the caller's frame, where the callee's starts.
+namespace ptxrun::sim {
+namespace control {
+namespace {
+
+using Flow = Decoder::Flow;
+
+constexpr size_t kDeepestCall = 1024;
+
+void exit_threads(Warp& warp, const Op& /*op*/, Mask lanes) { warp.exit(lanes); }
+
+void trap(Warp& warp, const Op& op, Mask lanes) {
+  warp.fault(op, first_lane(lanes), CUDA_ERROR_LAUNCH_FAILED, "executes a trap");
+}
+
+// `op.immediate` is its own segment's number.
+void branch_by_index(Warp& warp, const Op& op, Mask lanes) {
+  const std::vector<uint32_t>& table = warp.block().program().segments[op.immediate].table;
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint32_t index = warp.source<uint32_t>(op.slots[0])[lane];
+    if (index >= table.size())
+      warp.fault(op, lane, CUDA_ERROR_INVALID_PC, fmt::format("branches to target {} of {}", index, table.size()));
+    warp.resume(table[index], bit_of(lane));
+  });
+}
+
+std::vector<uint64_t> save_registers(const Warp& warp, const Routine& routine, unsigned lane) {
+  std::vector<uint64_t> saved;
+  Slot slot = routine.wide_rows;
+  for (; slot < routine.narrow_rows; slot += row_bytes(File::wide)) saved.push_back(warp.source<uint64_t>(slot)[lane]);
+  for (; slot < routine.predicates; slot += row_bytes(File::narrow)) saved.push_back(warp.source<uint32_t>(slot)[lane]);
+  for (; slot < routine.end; slot += row_bytes(File::predicate)) saved.push_back(warp.predicate(slot));
+  return saved;
+}
+
+void restore_registers(Warp& warp, const Routine& routine, unsigned lane, const std::vector<uint64_t>& saved) {
+  Slot slot = routine.wide_rows;
+  for (const uint64_t value : saved) {
+    if (slot < routine.narrow_rows) {
+      warp.result<uint64_t>(std::exchange(slot, slot + row_bytes(File::wide)))[lane] = value;
+    } else if (slot < routine.predicates) {
+      warp.result<uint32_t>(std::exchange(slot, slot + row_bytes(File::narrow)))[lane] = static_cast<uint32_t>(value);
+    } else {
+      warp.set_predicate(std::exchange(slot, slot + row_bytes(File::predicate)), static_cast<Mask>(value),
+                         bit_of(lane));
+    }
+  }
+}
+
+// The slot holds the callee's address, and `op.immediate` is the size of the caller's frame.
+void call(Warp& warp, const Op& op, Mask lanes) {
+  const Program& program = warp.block().program();
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t address = warp.source<uint64_t>(op.slots[0])[lane];
+    const uint64_t index = address - kCodeWindow;
+    if (index >= program.routines.size() || index == program.kernel || program.routines[index].entry == kNone) {
+      warp.fault(op, lane, CUDA_ERROR_INVALID_PC, fmt::format("calls address {:#x}, which is not a function", address));
+    }
+    const Routine& routine = program.routines[index];
+    std::vector<CallFrame>& calls = warp.calls(lane);
+    uint32_t& frame = warp.result<uint32_t>(kFrameSlot)[lane];
+    const uint64_t end = frame + op.immediate + routine.frame_size;
+    if (calls.size() == kDeepestCall || end > kLocalLimit) {
+      warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, fmt::format("overflows its stack, {} calls deep", calls.size()));
+    }
+    warp.reserve_local(static_cast<uint32_t>(end));
+    const bool recurs =
+        std::any_of(calls.rbegin(), calls.rend(), [&](const CallFrame& outer) { return outer.routine == index; });
+    calls.push_back({static_cast<uint32_t>(index), op.next, frame,
+                     recurs ? save_registers(warp, routine, lane) : std::vector<uint64_t>()});
+    frame += static_cast<uint32_t>(op.immediate);
+    warp.resume(routine.entry, bit_of(lane));
+  });
+}
+
+void return_to_caller(Warp& warp, const Op& /*op*/, Mask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const CallFrame& frame = warp.calls(lane).back();
+    restore_registers(warp, warp.block().program().routines[frame.routine], lane, frame.saved_registers);
+    warp.result<uint32_t>(kFrameSlot)[lane] = frame.caller_frame;
+    warp.resume(frame.return_segment, bit_of(lane));
+    warp.calls(lane).pop_back();
+  });
+}
+
+// Makes `op.immediate` bytes of frame exist.
+void reserve_frame(Warp& warp, const Op& op, Mask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t end = warp.source<uint32_t>(kFrameSlot)[lane] + op.immediate;
+    if (end > kLocalLimit) warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "overflows its stack");
+    warp.reserve_local(static_cast<uint32_t>(end));
+  });
+}
+
+// Slots: where to and where from, in the frame. `op.immediate` is the size.
+void copy_in_frame(Warp& warp, const Op& op, Mask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    std::byte* const frame = warp.local_memory(lane) + warp.source<uint32_t>(kFrameSlot)[lane];
+    std::memcpy(frame + *warp.source<uint32_t>(op.slots[0]), frame + *warp.source<uint32_t>(op.slots[1]), op.immediate);
+  });
+}
+
+// A result or a parameter of a call.
+struct Argument {
+  const ptx::Operand* operand;
+  const ptx::Variable* variable;  // Null for a register or a constant, which has `type`.
+  ptx::Type type;
+  uint64_t offset;  // In the caller's frame.
+};
+
+// Without the callee's declarations, a constant is passed as 64 bits, whose low bytes serve any integer.
+ptx::Type passed_type(const Decoder& decoder, const ptx::Operand& operand, const ptx::Variable* declared) {
+  if (declared != nullptr) return declared->type;
+  if (const ptx::Variable* variable = decoder.variable_of(operand);
+      variable != nullptr && variable->space == ptx::Space::reg)
+    return variable->type;
+  if (operand.kind == ptx::Operand::Kind::symbol && operand.symbol.kind == ptx::Symbol::Kind::reg) {
+    return decoder.body().registers[operand.symbol.index].type;
+  }
+  if (operand.kind == ptx::Operand::Kind::f64) decoder.unsupported("a decimal constant in a call through a pointer");
+  return operand.kind == ptx::Operand::Kind::f32 ? kU32 : kU64;
+}
+
+// `declared` is null in a call through a pointer. Advances `end` past the arguments.
+std::vector<Argument> lay_out(Decoder& decoder, const ptx::Operand* list, const std::vector<ptx::Variable>* declared,
+                              uint64_t& end) {
+  const size_t count = list != nullptr ? list->parts.size() : 0;
+  if (declared != nullptr && declared->size() != count) decoder.invalid("its arguments do not match the function's");
+  std::vector<Argument> arguments;
+  for (size_t index = 0; index < count; ++index) {
+    const ptx::Operand& operand = list->parts[index];
+    const ptx::Variable* variable = decoder.variable_of(operand);
+    if (variable != nullptr && variable->space != ptx::Space::param) variable = nullptr;
+    if (variable != nullptr && decoder.address_of(*variable).space != ptx::Space::local) {
+      decoder.unsupported("a kernel's parameter as an argument");
+    }
+    const ptx::Variable* formal = declared != nullptr ? &(*declared)[index] : nullptr;
+    const ptx::Type type = variable != nullptr ? variable->type : passed_type(decoder, operand, formal);
+    if (file_of(type) == File::predicate || type.size > 8) decoder.unsupported(fmt::format(".{} arguments", type.name));
+    arguments.push_back({&operand, variable, type, end});
+    end += round_up(variable != nullptr ? variable->size : type.size, kArgumentAlignment);
+  }
+  return arguments;
+}
+
+void emit_transfer(Decoder& decoder, const Argument& argument, bool to_callee) {
+  const Address place = {kFrameAddress, argument.offset, ptx::Space::local};
+  if (argument.variable != nullptr) {
+    const Value own = decoder.constant(File::narrow, decoder.address_of(*argument.variable).offset);
+    const Value passed = decoder.constant(File::narrow, argument.offset);
+    decoder.emit(copy_in_frame, {}, {to_callee ? passed : own, to_callee ? own : passed}).op.immediate =
+        argument.variable->size;
+  } else if (to_callee) {
+    emit_store(decoder, argument.type, {decoder.source(*argument.operand, argument.type)}, place);
+  } else {
+    emit_load(decoder, argument.type, {decoder.result(*argument.operand, argument.type)}, place);
+  }
+}
+
+void decode_call(Decoder& decoder) {
+  decoder.take("uni");
+  const auto list_at = [&](size_t index) {
+    const auto& operands = decoder.instruction().operands;
+    return index < operands.size() && operands[index].kind == ptx::Operand::Kind::list ? &operands[index] : nullptr;
+  };
+  const size_t place = list_at(0) != nullptr ? 1 : 0;
+  const ptx::Operand& target = decoder.operand(place);
+  const LoadedModule& module = decoder.linker().module();
+  std::vector<uint32_t> callees = decoder.linker().pointed_to();
+  const ptx::Function* callee = nullptr;
+  if (target.kind == ptx::Operand::Kind::symbol && target.symbol.kind == ptx::Symbol::Kind::function) {
+    callees = {module.definition_of(target.symbol.index)};
+    callee = &module.declarations().functions[callees[0]];
+    if (callee->is_kernel) decoder.invalid("it calls a kernel");
+    if (!callee->is_defined())
+      decoder.unsupported(fmt::format("calls to the external function '{}'", ptx::demangle(callee->name)));
+  }
+  uint64_t end = decoder.frame_size();
+  const auto results = lay_out(decoder, list_at(0), callee != nullptr ? &callee->results : nullptr, end);
+  const auto parameters = lay_out(decoder, list_at(place + 1), callee != nullptr ? &callee->parameters : nullptr, end);
+  decoder.emit(reserve_frame, {}, {}).op.immediate = end;
+  for (const Argument& parameter : parameters) emit_transfer(decoder, parameter, true);
+  CodeSegment& segment = decoder.emit_exit(call, Flow::goes_on, {}, {decoder.source(target, kU64)});
+  segment.exit.op.immediate = decoder.frame_size();
+  segment.callees = std::move(callees);
+  for (const Argument& result : results) emit_transfer(decoder, result, false);
+}
+
+void decode_bra(Decoder& decoder) {
+  decoder.take("uni");
+  decoder.expect_operands(1);
+  const uint32_t target = decoder.label(decoder.operand(0).symbol);
+  decoder.emit_exit(nullptr, Flow::leaves).target = target;
+}
+
+void decode_brx(Decoder& decoder) {
+  decoder.take("uni");
+  decoder.require_one_of({"idx"});
+  decoder.expect_operands(2);
+  const ptx::Symbol list = decoder.operand(1).symbol;
+  if (list.kind != ptx::Symbol::Kind::label || decoder.body().labels[list.index].targets.empty())
+    decoder.invalid("it names no .branchtargets");
+  std::vector<uint32_t> table;
+  for (const ptx::Symbol& entry : decoder.body().labels[list.index].targets) table.push_back(decoder.label(entry));
+  decoder.emit_exit(branch_by_index, Flow::leaves, {}, {decoder.source(0, kU32)}).table = std::move(table);
+}
+
+void decode_ret(Decoder& decoder) {
+  decoder.take("uni");
+  decoder.expect_operands(0);
+  emit_return(decoder);
+}
+
+template <Handler kHandler>
+void decode_end(Decoder& decoder) {
+  decoder.expect_operands(0);
+  decoder.emit_exit(kHandler, Flow::leaves);
+}
+
+// Simulated threads have no use for sleep: loops yield by themselves.
+void decode_nanosleep(Decoder& decoder) {
+  decoder.take_type("u32");
+  decoder.expect_operands(1);
+}
+
+}  // namespace
+}  // namespace control
+
+void emit_return(Decoder& decoder) {
+  decoder.deliver_results();
+  decoder.emit_exit(decoder.function().is_kernel ? control::exit_threads : control::return_to_caller,
+                    Decoder::Flow::leaves);
+}
+
+void add_control_opcodes(Opcodes& opcodes) {
+  using namespace control;
+  opcodes.insert({{"bra", decode_bra},
+                  {"brx", decode_brx},
+                  {"call", decode_call},
+                  {"ret", decode_ret},
+                  {"exit", decode_end<exit_threads>},
+                  {"trap", decode_end<trap>},
+                  {"nanosleep", decode_nanosleep}});
+}
+
+}  // namespace ptxrun::sim

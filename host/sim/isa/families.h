@@ -1,0 +1,94 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+
+#include "sim/exec/lanes.h"
+#include "sim/lower/decoder.h"
+
+// The instruction set. Each family has a file, which holds its semantics and decoding, and adds its opcodes here.
+namespace ptxrun::sim {
+
+using Family = void (*)(Decoder& decoder);
+using Opcodes = std::unordered_map<std::string_view, Family>;
+
+// Null for an opcode that the simulator lacks.
+Family family_of(std::string_view opcode);
+
+void add_atomic_opcodes(Opcodes& opcodes);
+void add_barrier_opcodes(Opcodes& opcodes);
+void add_bit_opcodes(Opcodes& opcodes);
+void add_collective_opcodes(Opcodes& opcodes);
+void add_comparison_opcodes(Opcodes& opcodes);
+void add_control_opcodes(Opcodes& opcodes);
+void add_conversion_opcodes(Opcodes& opcodes);
+void add_float_opcodes(Opcodes& opcodes);
+void add_integer_opcodes(Opcodes& opcodes);
+void add_load_store_opcodes(Opcodes& opcodes);
+void add_logic_opcodes(Opcodes& opcodes);
+void add_move_opcodes(Opcodes& opcodes);
+
+// Opcodes that integers and floats share belong to the integer family, which passes floats on to this.
+void decode_float_arithmetic(Decoder& decoder);
+// Likewise for bar.warp.sync.
+void decode_warp_barrier(Decoder& decoder);
+
+// What families, and the decoder, borrow from each other.
+Handler copy_handler(File file);
+Handler copy_pair_handler(File file);
+// From the other file.
+Handler resize_handler(File to, bool is_signed);
+Handler add_handler(File file);
+// `operation` is "and", "or" or "xor".
+Handler logic_handler(std::string_view operation, File file);
+Handler fused_handler(File file, bool negate_product, bool negate_addend);
+void invert_predicate(Warp& warp, const Op& op, Mask lanes);
+void emit_load(Decoder& decoder, ptx::Type type, std::vector<Value> results, const Address& address);
+void emit_store(Decoder& decoder, ptx::Type type, std::vector<Value> values, const Address& address);
+void emit_fence(Decoder& decoder);
+void emit_return(Decoder& decoder);
+bool is_special_register(std::string_view name);
+Value read_special_register(Decoder& decoder, const ptx::Operand& operand);
+
+// Gives a step the address's offset and space, and the bytes that each lane touches.
+inline void set_access(Step& step, const Address& address, size_t size) {
+  step.op.immediate = address.offset;
+  step.op.space = address.space;
+  step.op.size = static_cast<uint16_t>(size);
+}
+
+constexpr bool is_signed(ptx::Type type) { return type.kind == ptx::Type::Kind::signed_integer; }
+constexpr bool is_float(ptx::Type type) { return type.kind == ptx::Type::Kind::floating; }
+
+// These call `choose` with a zero of the C++ type that matches, and return the handler that it picks.
+template <typename Choose>
+Handler for_file(File file, Choose choose) {
+  return file == File::wide ? choose(uint64_t{}) : choose(uint32_t{});
+}
+
+template <typename Choose>
+Handler for_float(ptx::Type type, Choose choose) {
+  return type.size == 8 ? choose(double{}) : choose(float{});
+}
+
+// 32 or 64 bits.
+template <typename Choose>
+Handler for_word(ptx::Type type, Choose choose) {
+  if (type.size == 8) return is_signed(type) ? choose(int64_t{}) : choose(uint64_t{});
+  return is_signed(type) ? choose(int32_t{}) : choose(uint32_t{});
+}
+
+// 16, 32 or 64 bits.
+template <typename Choose>
+Handler for_integer(ptx::Type type, Choose choose) {
+  if (type.size == 2) return is_signed(type) ? choose(int16_t{}) : choose(uint16_t{});
+  return for_word(type, choose);
+}
+
+template <typename Choose>
+Handler for_integer_or_byte(ptx::Type type, Choose choose) {
+  if (type.size == 1) return is_signed(type) ? choose(int8_t{}) : choose(uint8_t{});
+  return for_integer(type, choose);
+}
+
+}  // namespace ptxrun::sim

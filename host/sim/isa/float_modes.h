@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "sim/isa/families.h"
+
+// What the modifiers of floating-point instructions mean. They become steps of their own around a plain operation,
+// which spares a handler for each combination.
+namespace ptxrun::sim {
+
+// In the order of `take_rounding`.
+enum class Rounding : uint8_t { nearest, toward_zero, down, up };
+
+// .rn, .rz, .rm or .rp.
+std::optional<Rounding> take_rounding(Decoder& decoder);
+// Makes the step's handler run under that rounding.
+void set_rounding(Step& step, Rounding rounding);
+
+// An f32 operation gives this one NaN. An f64 one keeps payloads.
+template <typename T>
+T canonical(T value) {
+  if constexpr (sizeof(T) == 8)
+    return value;
+  else
+    return std::bit_cast<T>(value != value ? 0x7FFFFFFFU : std::bit_cast<uint32_t>(value));
+}
+
+// .ftz: a subnormal becomes a zero of its sign.
+template <typename T>
+T flushed(T value) {
+  return std::abs(value) < std::numeric_limits<T>::min() ? std::copysign(T{0}, value) : value;
+}
+
+Handler flush_handler(ptx::Type type);
+// .sat: clamps to [0, 1], and NaN to 0.
+Handler saturate_handler(ptx::Type type);
+
+// An operand, flushed if `flushes`.
+Value float_source(Decoder& decoder, size_t index, ptx::Type type, bool flushes);
+
+}  // namespace ptxrun::sim

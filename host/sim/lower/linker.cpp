@@ -1,0 +1,155 @@
+#include "sim/lower/linker.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <set>
+
+#include "sim/lower/decoder.h"
+
+namespace ptxrun::sim {
+namespace {
+
+constexpr uint32_t kStaticSharedLimit = 48 * 1024;
+constexpr uint32_t kParameterLimit = 32764;
+// The widest swizzle needs it, whatever a kernel declares.
+constexpr uint32_t kDynamicSharedAlignment = 1024;
+
+// Appends a variable to `size` bytes of others, and returns its offset.
+uint32_t append_variable(const ptx::Variable& variable, uint32_t& size, uint32_t limit, std::string_view what) {
+  const uint64_t offset = round_up(size, variable.alignment);
+  if (variable.size > limit || offset + variable.size > limit) {
+    throw KernelError(CUDA_ERROR_INVALID_PTX,
+                      input_error(variable.span, fmt::format("the kernel's {} exceed {} bytes", what, limit)));
+  }
+  size = static_cast<uint32_t>(offset + variable.size);
+  return static_cast<uint32_t>(offset);
+}
+
+}  // namespace
+
+std::unique_ptr<Program> link_kernel(const LoadedModule& module, uint32_t kernel) {
+  auto program = std::make_unique<Program>();
+  program->module = &module.declarations();
+  program->kernel = kernel;
+  Linker(module, *program).link();
+  return program;
+}
+
+Linker::Linker(const LoadedModule& module, Program& program) : module_(module), program_(program) {}
+
+void Linker::link() {
+  lay_out_parameters();
+  survey();
+  std::vector<uint32_t> functions = {program_.kernel};
+  std::set<uint32_t> seen = {program_.kernel};
+  std::vector<Code> codes;
+  while (codes.size() < functions.size()) {
+    Code& code = codes.emplace_back(Decoder(*this, functions[codes.size()]).decode());
+    order_segments(code);
+    for (const CodeSegment& segment : code.segments) {
+      if (segment.refusal) throw KernelError(*segment.refusal);
+      for (const uint32_t callee : segment.callees) {
+        if (seen.insert(callee).second) functions.push_back(callee);
+      }
+    }
+    contract(code);
+  }
+  // Callees come first, so that lanes in a call catch up with those that skipped it.
+  program_.routines.resize(program_.module->functions.size());
+  for (size_t index = codes.size(); index-- > 0;) append(functions[index], codes[index]);
+}
+
+Value Linker::constant(File file, uint64_t bits) {
+  if (file == File::predicate) bits = bits != 0 ? kAllLanes : 0;
+  std::vector<CacheLine>& pool = program_.constants;
+  const auto [entry, is_new] = constants_.try_emplace({file, bits}, pool.size() * sizeof(CacheLine));
+  if (is_new) {
+    pool.resize(pool.size() + ceil_div(row_bytes(file), sizeof(CacheLine)));
+    std::byte* const row = reinterpret_cast<std::byte*>(pool.data()) + entry->second;
+    const size_t lane_size = file == File::wide ? 8 : 4;
+    for (size_t offset = 0; offset < row_bytes(file); offset += lane_size) std::memcpy(row + offset, &bits, lane_size);
+  }
+  return {file, false, entry->second | 1};
+}
+
+uint32_t Linker::shared_address(const ptx::Variable& variable) const {
+  return variable.is_extern ? program_.dynamic_shared_start : shared_addresses_.at(&variable);
+}
+
+void Linker::lay_out_parameters() {
+  for (const ptx::Variable& parameter : program_.function().parameters) {
+    program_.parameter_offsets.push_back(
+        append_variable(parameter, program_.parameter_bytes, kParameterLimit, "parameters"));
+  }
+}
+
+// Finds the shared variables and functions that the kernel mentions, directly or not.
+void Linker::survey() {
+  std::vector<uint32_t> pending = {program_.kernel};
+  std::set<uint32_t> seen = {program_.kernel};
+  std::set<uint32_t> pointed_to;
+  const auto mention = [&](uint32_t function, bool takes_address) {
+    const ptx::Function& declared = program_.module->functions[function];
+    if (declared.is_kernel || !declared.is_defined()) return;
+    if (takes_address) pointed_to.insert(function);
+    if (seen.insert(function).second) pending.push_back(function);
+  };
+  for (const uint32_t function : module_.tabled_functions()) mention(function, true);
+  while (!pending.empty()) {
+    const ptx::Body& body = module_.body(pending.back());
+    pending.pop_back();
+    for_each_symbol(body, [&](const ptx::Instruction& instruction, const ptx::Operand& operand) {
+      const auto [kind, index] = operand.symbol;
+      if (kind == ptx::Symbol::Kind::variable) place_shared(body.variables[index]);
+      if (kind == ptx::Symbol::Kind::module_variable) place_shared(program_.module->variables[index]);
+      if (kind == ptx::Symbol::Kind::function) mention(module_.definition_of(index), instruction.opcode != "call");
+    });
+  }
+  pointed_to_.assign(pointed_to.begin(), pointed_to.end());
+  program_.dynamic_shared_start +=
+      static_cast<uint32_t>(round_up(program_.static_shared_bytes, kDynamicSharedAlignment));
+}
+
+void Linker::place_shared(const ptx::Variable& variable) {
+  if (variable.space != ptx::Space::shared || variable.is_extern || shared_addresses_.contains(&variable)) return;
+  shared_addresses_[&variable] =
+      kSharedStart + append_variable(variable, program_.static_shared_bytes, kStaticSharedLimit, "shared variables");
+}
+
+void Linker::append(uint32_t function, const Code& code) {
+  Routine& routine = program_.routines[function];
+  routine.entry = static_cast<uint32_t>(program_.segments.size());
+  routine.frame_size = code.frame_size;
+  const std::vector<Slot> slots = allocate_registers(code, program_.register_bytes, routine);
+  program_.register_bytes = routine.end;
+  const auto relocated = [&](uint32_t segment) { return segment == kNone ? kNone : routine.entry + segment; };
+  for (const CodeSegment& from : code.segments) {
+    // Ops point into the pool, so it must not grow.
+    size_t operands = from.exit.results.size() + from.exit.sources.size();
+    for (const Step& step : from.steps) operands += step.results.size() + step.sources.size();
+    std::vector<Slot>& pool = program_.slots.emplace_back();
+    pool.reserve(operands);
+
+    Segment& segment = program_.segments.emplace_back();
+    for (const Step& step : from.steps) segment.ops.push_back(finish(step, slots, pool));
+    segment.exit = finish(from.exit, slots, pool);
+    segment.exit.next = relocated(from.exit.op.next);
+    segment.target = relocated(from.target);
+    segment.instructions = from.instructions;
+    for (const uint32_t entry : from.table) segment.table.push_back(relocated(entry));
+    if (!from.table.empty()) segment.exit.immediate = program_.segments.size() - 1;
+  }
+}
+
+Op Linker::finish(const Step& step, const std::vector<Slot>& slots, std::vector<Slot>& pool) {
+  Op op = step.op;
+  op.slots = pool.data() + pool.size();
+  for (const auto* values : {&step.results, &step.sources}) {
+    for (const Value& value : *values) pool.push_back(value.is_virtual ? slots[value.index] : value.index);
+  }
+  if (step.guard) op.guard = slots[step.guard->index];
+  return op;
+}
+
+}  // namespace ptxrun::sim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "sim/lower/code.h"
+#include "sim/lower/loaded_module.h"
+
+namespace ptxrun::sim {
+
+// Throws a KernelError if the kernel can reach an instruction that is wrong, or that the simulator lacks.
+std::unique_ptr<Program> link_kernel(const LoadedModule& module, uint32_t kernel);
+
+// What the functions of one kernel share while they are decoded.
+class Linker {
+ public:
+  Linker(const LoadedModule& module, Program& program);
+
+  void link();
+
+  const LoadedModule& module() const { return module_; }
+  Program& program() const { return program_; }
+  Value constant(File file, uint64_t bits);
+  uint32_t shared_address(const ptx::Variable& variable) const;
+  // The functions that a call through a pointer might reach.
+  const std::vector<uint32_t>& pointed_to() const { return pointed_to_; }
+
+ private:
+  void lay_out_parameters();
+  void survey();
+  void place_shared(const ptx::Variable& variable);
+  void append(uint32_t function, const Code& code);
+  static Op finish(const Step& step, const std::vector<Slot>& slots, std::vector<Slot>& pool);
+
+  const LoadedModule& module_;
+  Program& program_;
+  std::map<std::pair<File, uint64_t>, Slot> constants_;
+  std::map<const ptx::Variable*, uint32_t> shared_addresses_;
+  std::vector<uint32_t> pointed_to_;
+};
+
+}  // namespace ptxrun::sim

@@ -1,0 +1,116 @@
+#include <algorithm>
+
+#include "sim/exec/launch.h"
+#include "sim/machine/machine.h"
+
+// The device, which has an H100's limits, and its one context.
+namespace ptxrun::sim {
+namespace {
+
+constexpr int kDriverVersion = 13000;
+
+// Any other is 0, which for a feature means that it is absent.
+constexpr auto kDeviceAttributes = std::to_array<std::pair<CUdevice_attribute, int>>({
+    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kThreadsPerBlock},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, kLargestBlock[0]},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, kLargestBlock[1]},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, kLargestBlock[2]},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, kLargestGrid[0]},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, kLargestGrid[1]},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, kLargestGrid[2]},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, kSharedPerBlock},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, kSharedPerBlockOptIn},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, kSharedPerBlockOptIn + kSharedStart},
+    {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, kSharedStart},
+    {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 65536},
+    {CU_DEVICE_ATTRIBUTE_WARP_SIZE, kLanes},
+    {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT32_MAX},
+    {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
+    {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
+    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
+    {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, kMultiprocessors},
+    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+    {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
+    {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
+    {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
+    {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
+    {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 3},
+    {CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 512},
+    {CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT, 32},
+    {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
+    {CU_DEVICE_ATTRIBUTE_GPU_OVERLAP, 1},
+    {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
+    {CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS, 1},
+    {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
+    {CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_GLOBAL_L1_CACHE_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_LOCAL_L1_CACHE_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR, 1},
+});
+
+void check_device(CUdevice device) { require(device == 0, CUDA_ERROR_INVALID_DEVICE); }
+
+void initialise_driver(Machine& machine, unsigned flags) {
+  require(flags == 0);
+  machine.initialised = true;
+}
+
+void driver_version(Machine& /*machine*/, int* version) { answer(version, kDriverVersion); }
+
+void device_count(Machine& /*machine*/, int* count) { answer(count, 1); }
+
+void get_device(Machine& /*machine*/, CUdevice* device, int ordinal) {
+  check_device(ordinal);
+  answer(device, ordinal);
+}
+
+void device_name(Machine& /*machine*/, char* name, int capacity, CUdevice device) {
+  check_device(device);
+  require(name != nullptr && capacity > 0);
+  name[std::string_view("CPU simulator").copy(name, capacity - 1)] = '\0';
+}
+
+void device_attribute(Machine& /*machine*/, int* value, CUdevice_attribute attribute, CUdevice device) {
+  check_device(device);
+  require(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX);
+  const auto* const found =
+      std::ranges::find_if(kDeviceAttributes, [&](const auto& entry) { return entry.first == attribute; });
+  answer(value, found != kDeviceAttributes.end() ? found->second : 0);
+}
+
+void retain_context(Machine& machine, CUcontext* context, CUdevice device) {
+  check_device(device);
+  answer(context, reinterpret_cast<CUcontext>(machine.context));  // NOLINT(performance-no-int-to-ptr): never followed.
+  ++machine.context_references;
+}
+
+// What the context still holds is kept, so that it counts as leaked.
+void release_context(Machine& machine, CUdevice device) {
+  check_device(device);
+  require(machine.context_references > 0, CUDA_ERROR_INVALID_CONTEXT);
+  if (--machine.context_references == 0) machine.work.abandon();
+}
+
+void set_current_context(Machine& machine, CUcontext context) {
+  const auto number = reinterpret_cast<uintptr_t>(context);
+  require(number == 0 || number == machine.context, CUDA_ERROR_INVALID_CONTEXT);
+  caller().context = number;
+}
+
+}  // namespace
+
+void add_device_entries(cuda::Driver& driver) {
+  driver.Init = kEntry<initialise_driver, Needs::nothing>;
+  driver.DriverGetVersion = kEntry<driver_version, Needs::nothing>;
+  driver.DeviceGetCount = kEntry<device_count, Needs::initialisation>;
+  driver.DeviceGet = kEntry<get_device, Needs::initialisation>;
+  driver.DeviceGetName = kEntry<device_name, Needs::initialisation>;
+  driver.DeviceGetAttribute = kEntry<device_attribute, Needs::initialisation>;
+  driver.DevicePrimaryCtxRetain = kEntry<retain_context, Needs::initialisation>;
+  driver.DevicePrimaryCtxRelease = kEntry<release_context, Needs::context_release>;
+  driver.CtxSetCurrent = kEntry<set_current_context, Needs::initialisation>;
+}
+
+}  // namespace ptxrun::sim

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "cuda/driver.h"
+#include "sim/exec/program.h"
+#include "sim/lower/loaded_module.h"
+#include "sim/machine/work_queue.h"
+#include "sim/simulator.h"
+
+// The state behind the driver table. Its entries are in this folder's files, by subject.
+namespace ptxrun::sim {
+
+inline constexpr uint64_t kDeviceMemory = uint64_t{80} << 30;
+inline constexpr int kThreadsPerBlock = 1024;
+inline constexpr Dim3 kLargestBlock = {1024, 1024, 64};
+inline constexpr Dim3 kLargestGrid = {INT32_MAX, 65535, 65535};
+inline constexpr int kSharedPerBlock = 48 * 1024;
+inline constexpr int kSharedPerBlockOptIn = 227 * 1024;
+
+// Ends a driver call with an error code.
+struct Rejection {
+  CUresult code;
+};
+
+inline void require(bool condition, CUresult code = CUDA_ERROR_INVALID_VALUE) {
+  if (!condition) throw Rejection{code};
+}
+
+// Stores a call's answer.
+template <typename Out, typename Value>
+void answer(Out* out, Value value) {
+  require(out != nullptr);
+  *out = static_cast<Out>(value);
+}
+
+uintptr_t new_handle_number();
+
+// The objects behind one type of handle. A handle is never used twice, so a stale one is always caught.
+template <typename Handle, typename Object>
+class Handles {
+ public:
+  void add(Handle* out, std::shared_ptr<Object> object) {
+    answer(out, reinterpret_cast<Handle>(new_handle_number()));  // NOLINT(performance-no-int-to-ptr): never followed.
+    objects_[*out] = std::move(object);
+  }
+  const std::shared_ptr<Object>& at(Handle handle) const {
+    const auto found = objects_.find(handle);
+    require(found != objects_.end(), CUDA_ERROR_INVALID_HANDLE);
+    return found->second;
+  }
+  void remove(Handle handle) { require(objects_.erase(handle) > 0, CUDA_ERROR_INVALID_HANDLE); }
+  size_t size() const { return objects_.size(); }
+
+ private:
+  std::map<Handle, std::shared_ptr<Object>> objects_;
+};
+
+struct Event {
+  bool is_timed = true;
+  Milestone latest;
+  std::shared_ptr<std::chrono::steady_clock::time_point> time;  // Null until it is recorded.
+};
+
+struct Kernel {
+  std::shared_ptr<const LoadedModule> module;
+  std::unique_ptr<const Program> program;
+  int dynamic_shared_limit = 0;
+  int carveout = -1;
+};
+
+struct Module {
+  std::shared_ptr<const LoadedModule> loaded;
+  std::map<uint32_t, CUfunction> kernels;  // Those asked for so far.
+};
+
+struct PinnedMemory {
+  uint64_t address = 0;  // On the device.
+  uint64_t size = 0;
+};
+
+struct Machine {
+  explicit Machine(const Options& options) : options(options), work(options.seed) {}
+
+  const std::shared_ptr<Stream>& stream(CUstream handle) const;
+  // Runs work until `milestone` is reached. Returns false if the rest is waiting for the host.
+  bool try_reach(const Milestone& milestone);
+  // Other threads' calls may run meanwhile.
+  void reach(const Milestone& milestone);
+  void finish_all();
+  // Before freeing what queued work may use. A fault is left for later calls to report.
+  void finish_quietly();
+
+  Options options;
+  uint64_t calls = 0;
+  bool initialised = false;
+  uintptr_t context = new_handle_number();
+  uint64_t context_references = 0;
+  CUresult sticky_error = CUDA_SUCCESS;
+  std::optional<cuda::SimulatorHooks::Failure> fault;
+
+  AddressSpace memory;  // Before all that holds a module.
+  uint64_t device_allocations = 0;
+  std::map<const std::byte*, PinnedMemory> pinned;
+  Handles<CUmodule, Module> modules;
+  Handles<CUfunction, Kernel> kernels;
+  Handles<CUstream, Stream> streams;
+  Handles<CUevent, Event> events;
+  WorkQueue work;
+
+  std::optional<uint64_t> running_launch;  // Its tag.
+  std::map<uint64_t, uint64_t> instruction_counts;
+};
+
+// What each host thread has set or been told.
+struct Caller {
+  uintptr_t context = 0;
+  std::optional<std::string> next_module_name;
+  std::optional<uint64_t> next_launch_tag;
+  std::optional<cuda::SimulatorHooks::Failure> failure;
+};
+
+// Held by every call, and so while work runs.
+std::mutex& machine_mutex();
+std::unique_ptr<Machine>& the_machine();
+Caller& caller();
+
+// What must hold before an entry's body runs.
+enum class Needs : uint8_t {
+  nothing,
+  initialisation,
+  context,  // A current context, with no sticky error.
+  // The body releases something. It runs even if the call must fail, so that any leak is the caller's.
+  release,
+  context_release  // Likewise, but it needs no current context.
+};
+
+CUresult run_call(Needs needs, const std::function<void(Machine&)>& body);
+
+template <auto kBody, Needs kNeeds, typename = std::decay_t<decltype(kBody)>>
+struct Entry;
+
+template <auto kBody, Needs kNeeds, typename... Arguments>
+struct Entry<kBody, kNeeds, void (*)(Machine&, Arguments...)> {
+  static CUresult call(Arguments... arguments) {
+    return run_call(kNeeds, [&](Machine& machine) { kBody(machine, arguments...); });
+  }
+};
+
+// A driver function made of `void body(Machine&, arguments...)`, which fails by throwing.
+template <auto kBody, Needs kNeeds = Needs::context>
+inline constexpr auto kEntry = &Entry<kBody, kNeeds>::call;
+
+void add_device_entries(cuda::Driver& driver);
+void add_error_entries(cuda::Driver& driver);
+void add_memory_entries(cuda::Driver& driver);
+void add_module_entries(cuda::Driver& driver);
+void add_stream_entries(cuda::Driver& driver);
+
+}  // namespace ptxrun::sim

@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <cstring>
+
+#include "sim/machine/machine.h"
+
+// Allocation, copies and fills.
+namespace ptxrun::sim {
+namespace {
+
+// A pageable upload up to this size is staged, and so may arrive after its call returns.
+constexpr size_t kStagingBytes = 64 * 1024;
+
+uint64_t total_device_memory() { return std::min(kDeviceMemory, host_memory_limit()); }
+
+uint64_t free_device_memory(const Machine& machine) {
+  return total_device_memory() - std::min(total_device_memory(), machine.memory.device_bytes());
+}
+
+void total_memory(Machine& /*machine*/, size_t* bytes, CUdevice device) {
+  require(device == 0, CUDA_ERROR_INVALID_DEVICE);
+  answer(bytes, total_device_memory());
+}
+
+void memory_info(Machine& machine, size_t* free, size_t* total) {
+  if (free != nullptr) *free = free_device_memory(machine);
+  if (total != nullptr) *total = total_device_memory();
+}
+
+void allocate_device(Machine& machine, CUdeviceptr* out, size_t size) {
+  require(out != nullptr && size > 0);
+  require(size <= free_device_memory(machine), CUDA_ERROR_OUT_OF_MEMORY);
+  *out = machine.memory.allocate(Allocation::Kind::device, size);
+  ++machine.device_allocations;
+}
+
+void free_device(Machine& machine, CUdeviceptr address) {
+  if (address == 0) return;
+  machine.finish_quietly();
+  require(machine.memory.host_pointer(address, 1) != nullptr && address == start_of_region(region_of(address)) &&
+          machine.memory.find(address)->kind == Allocation::Kind::device);
+  machine.memory.release(address);
+  --machine.device_allocations;
+}
+
+void allocate_pinned(Machine& machine, void** out, size_t size, unsigned flags) {
+  require(out != nullptr &&
+          flags <= (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED));
+  require(size <= kDeviceMemory, CUDA_ERROR_OUT_OF_MEMORY);
+  *out = nullptr;
+  if (size == 0) return;
+  const uint64_t address = machine.memory.allocate(Allocation::Kind::pinned, size);
+  std::byte* const start = machine.memory.host_pointer(address, size);
+  machine.pinned[start] = {address, size};
+  *out = start;
+}
+
+void free_pinned(Machine& machine, void* start) {
+  if (start == nullptr) return;
+  machine.finish_quietly();
+  const auto entry = machine.pinned.extract(static_cast<std::byte*>(start));
+  require(!entry.empty());
+  machine.memory.release(entry.mapped().address);
+}
+
+// Nothing if `host` is pageable.
+std::optional<uint64_t> pinned_address(const Machine& machine, const void* host) {
+  const auto after = machine.pinned.upper_bound(static_cast<const std::byte*>(host));
+  if (after == machine.pinned.begin()) return std::nullopt;
+  const auto& [start, pinned] = *std::prev(after);
+  const uint64_t offset = reinterpret_cast<uintptr_t>(host) - reinterpret_cast<uintptr_t>(start);
+  return offset < pinned.size ? std::optional(pinned.address + offset) : std::nullopt;
+}
+
+void map_pinned(Machine& machine, CUdeviceptr* out, void* host, unsigned flags) {
+  const std::optional<uint64_t> address = pinned_address(machine, host);
+  require(address && flags == 0);
+  answer(out, *address);
+}
+
+std::byte* device_range(const Machine& machine, uint64_t address, uint64_t size) {
+  std::byte* const start = machine.memory.host_pointer(address, size);
+  require(start != nullptr);
+  return start;
+}
+
+// Whether a host range is pinned. It may not be so only in part.
+bool is_pinned(const Machine& machine, const void* host, size_t size) {
+  require(host != nullptr);
+  const std::optional<uint64_t> address = pinned_address(machine, host);
+  if (address) device_range(machine, *address, size);
+  return address.has_value();
+}
+
+Milestone submit_operation(Machine& machine, CUstream stream, std::function<void()> run) {
+  return machine.work.submit(machine.stream(stream), {Work::Kind::operation, std::move(run)});
+}
+
+Milestone submit_copy(Machine& machine, CUstream stream, void* to, const void* from, size_t size) {
+  return submit_operation(machine, stream, [=] { std::memmove(to, from, size); });
+}
+
+void upload(Machine& machine, CUdeviceptr to, const void* from, size_t size, CUstream stream) {
+  if (size == 0) return;
+  std::byte* const device = device_range(machine, to, size);
+  if (is_pinned(machine, from, size)) {
+    submit_copy(machine, stream, device, from, size);
+  } else if (size > kStagingBytes) {
+    machine.reach(submit_copy(machine, stream, device, from, size));
+  } else {
+    const auto* const bytes = static_cast<const std::byte*>(from);
+    submit_operation(machine, stream,
+                     [device, staged = std::vector(bytes, bytes + size)] { std::ranges::copy(staged, device); });
+  }
+}
+
+void download(Machine& machine, void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  if (size == 0) return;
+  const bool pinned = is_pinned(machine, to, size);
+  const Milestone done = submit_copy(machine, stream, to, device_range(machine, from, size), size);
+  if (!pinned) machine.reach(done);
+}
+
+void copy_on_device(Machine& machine, CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  if (size > 0) submit_copy(machine, stream, device_range(machine, to, size), device_range(machine, from, size), size);
+}
+
+template <typename T>
+void fill_rows(Machine& machine, CUdeviceptr start, size_t pitch, T value, size_t width, size_t height,
+               CUstream stream) {
+  if (width == 0 || height == 0) return;
+  const Uint128 row = Uint128{width} * sizeof(T);
+  const Uint128 extent = Uint128{pitch} * (height - 1) + row;
+  require(start % sizeof(T) == 0 && extent <= kDeviceMemory &&
+          (height == 1 || (pitch >= row && pitch % sizeof(T) == 0)));
+  std::byte* const first = device_range(machine, start, static_cast<uint64_t>(extent));
+  submit_operation(machine, stream, [=] {
+    for (size_t index = 0; index < height; ++index)
+      std::fill_n(reinterpret_cast<T*>(first + index * pitch), width, value);
+  });
+}
+
+template <typename T>
+void fill_elements(Machine& machine, CUdeviceptr start, T value, size_t count, CUstream stream) {
+  fill_rows(machine, start, 0, value, count, 1, stream);
+}
+
+}  // namespace
+
+void add_memory_entries(cuda::Driver& driver) {
+  driver.DeviceTotalMem = kEntry<total_memory, Needs::initialisation>;
+  driver.MemGetInfo = kEntry<memory_info>;
+  driver.MemAlloc = kEntry<allocate_device>;
+  driver.MemFree = kEntry<free_device, Needs::release>;
+  driver.MemHostAlloc = kEntry<allocate_pinned>;
+  driver.MemFreeHost = kEntry<free_pinned, Needs::release>;
+  driver.MemHostGetDevicePointer = kEntry<map_pinned>;
+  driver.MemcpyHtoDAsync = kEntry<upload>;
+  driver.MemcpyDtoHAsync = kEntry<download>;
+  driver.MemcpyDtoDAsync = kEntry<copy_on_device>;
+  driver.MemsetD8Async = kEntry<fill_elements<uint8_t>>;
+  driver.MemsetD16Async = kEntry<fill_elements<uint16_t>>;
+  driver.MemsetD32Async = kEntry<fill_elements<uint32_t>>;
+  driver.MemsetD2D32Async = kEntry<fill_rows<uint32_t>>;
+}
+
+}  // namespace ptxrun::sim

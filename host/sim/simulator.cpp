@@ -1,0 +1,64 @@
+#include "sim/simulator.h"
+
+#include "sim/exec/lanes.h"
+#include "sim/machine/machine.h"
+
+namespace ptxrun::sim {
+namespace {
+
+class Hooks : public cuda::SimulatorHooks {
+ public:
+  void name_allocation(CUdeviceptr start, std::string name, size_t element_size) override {
+    const std::scoped_lock lock(machine_mutex());
+    the_machine()->memory.name(start, std::move(name), element_size);
+  }
+
+  void name_next_module(std::string file) override { caller().next_module_name = std::move(file); }
+  void tag_next_launch(uint64_t tag) override { caller().next_launch_tag = tag; }
+  std::optional<Failure> last_failure() override { return caller().failure; }
+
+  uint64_t instruction_count(uint64_t tag) override {
+    const std::scoped_lock lock(machine_mutex());
+    const auto& counts = the_machine()->instruction_counts;
+    const auto found = counts.find(tag);
+    return found != counts.end() ? found->second : 0;
+  }
+};
+
+}  // namespace
+
+const cuda::Driver& driver() {
+  static Hooks hooks;
+  static const cuda::Driver table = [] {
+    cuda::Driver entries;
+    add_device_entries(entries);
+    add_error_entries(entries);
+    add_memory_entries(entries);
+    add_module_entries(entries);
+    add_stream_entries(entries);
+    entries.simulator = &hooks;
+    return entries;
+  }();
+  return table;
+}
+
+void reset(const Options& options) {
+  const std::scoped_lock lock(machine_mutex());
+  the_machine() = std::make_unique<Machine>(options);
+  caller() = {};
+  allow_wide_vectors(options.wide_vectors);
+}
+
+uint64_t live_handles() {
+  const std::scoped_lock lock(machine_mutex());
+  const Machine& machine = *the_machine();
+  return machine.device_allocations + machine.pinned.size() + machine.modules.size() + machine.streams.size() +
+         machine.events.size() + machine.context_references;
+}
+
+uint64_t call_count() {
+  const std::scoped_lock lock(machine_mutex());
+  return the_machine()->calls;
+}
+
+}  // namespace ptxrun::sim
