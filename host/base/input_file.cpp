@@ -47,7 +47,7 @@ Descriptor open_for_reading(const std::string& path, int flags, struct stat& sta
 }  // namespace
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
-  struct stat status {};
+  struct stat status{};
   // Without O_NONBLOCK, opening a pipe would wait for its writer.
   descriptor_ = open_for_reading(path_, O_NONBLOCK, status);
   if (!S_ISREG(status.st_mode)) refuse_to_read(path_, "it is not a regular file");
@@ -65,7 +65,7 @@ void InputFile::read(uint64_t offset, std::span<std::byte> out) const {
 }
 
 std::string read_file(const std::string& path, uint64_t limit) {
-  struct stat status {};
+  struct stat status{};
   const Descriptor descriptor = open_for_reading(path, 0, status);
   const auto size = static_cast<uint64_t>(status.st_size);
   if (size > limit) {

@@ -31,7 +31,7 @@ Pages::~Pages() {
 }
 
 uint64_t host_memory_limit() {
-  struct sysinfo machine {};
+  struct sysinfo machine{};
   uint64_t limit = sysinfo(&machine) == 0 ? (machine.totalram + machine.totalswap) * machine.mem_unit : UINT64_MAX;
   static const uint64_t container_limit = [] {
     uint64_t bytes = 0;

@@ -27,7 +27,7 @@ std::string path_through_proc(const Descriptor& descriptor) {
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  struct stat existing {};
+  struct stat existing{};
   const bool exists = stat(path_.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
     descriptor_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));

@@ -1,0 +1,51 @@
+#include "app/device_choice.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "cuda/errors.h"
+#include "sim/simulator.h"
+
+namespace ptxrun::app {
+
+DeviceChoice parse_device_choice(const std::string& text) {
+  const std::string word = lower_case(text);
+  if (word == "auto") return {DeviceChoice::Kind::automatic};
+  if (word == "gpu") return {DeviceChoice::Kind::gpu};
+  if (word == "cpu") return {DeviceChoice::Kind::cpu};
+  int ordinal = -1;
+  const char* end = word.data() + word.size();
+  if (std::from_chars(word.data(), end, ordinal).ptr != end || ordinal < 0) {
+    refuse({}, fmt::format("--device cannot be '{}'", text), "give auto, gpu, cpu or a GPU's number");
+  }
+  return {DeviceChoice::Kind::gpu, ordinal};
+}
+
+const cuda::LoadedDriver& machine_driver() {
+  static const cuda::LoadedDriver loaded = cuda::load_driver();
+  return loaded;
+}
+
+cuda::Device simulated_device() {
+  cuda::check(sim::driver(), sim::driver().Init(0), "starting the simulator");
+  return {sim::driver(), 0};
+}
+
+std::optional<cuda::Device> find_device(const DeviceChoice& choice) {
+  if (choice.kind == DeviceChoice::Kind::cpu) return simulated_device();
+  const cuda::LoadedDriver& loaded = machine_driver();
+  if (loaded.driver) return cuda::Device(*loaded.driver, choice.ordinal);
+  if (choice.kind == DeviceChoice::Kind::automatic) return std::nullopt;
+  throw Error(Status::error, "this machine has " + loaded.absence, "--device cpu runs on the simulator");
+}
+
+void configure_driver(uint64_t stream_count) {
+  // Streams that share a work queue can serialise, while each queue adds to the start-up time.
+  constexpr uint64_t kMostQueues = 32;
+  set_default_environment_variable("CUDA_DEVICE_MAX_CONNECTIONS",
+                                   std::to_string(std::clamp<uint64_t>(stream_count, 1, kMostQueues)));
+}
+
+}  // namespace ptxrun::app

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "app/options.h"
+#include "cuda/device.h"
+#include "cuda/loader.h"
+
+namespace ptxrun::app {
+
+// The machine's driver, loaded when first asked for. Only a worker may ask: a process cannot fork after cuInit.
+const cuda::LoadedDriver& machine_driver();
+
+cuda::Device simulated_device();
+
+// Nothing if the choice is automatic and the machine has no GPU.
+std::optional<cuda::Device> find_device(const DeviceChoice& choice);
+
+// Sets the driver's environment for a spec with this many streams. It has no effect once the driver is loaded.
+void configure_driver(uint64_t stream_count);
+
+}  // namespace ptxrun::app

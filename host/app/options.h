@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/log.h"
+#include "plan/planner.h"
+#include "spec/overrides.h"
+
+namespace ptxrun::app {
+
+struct DeviceChoice {
+  enum class Kind : uint8_t { automatic, gpu, cpu };
+
+  Kind kind = Kind::automatic;
+  int ordinal = 0;
+};
+
+// Takes "auto", "gpu", "cpu" or a GPU's number.
+DeviceChoice parse_device_choice(const std::string& text);
+
+inline constexpr double kDefaultTimeoutSeconds = 60;
+
+// The flags, which mean the same in every command.
+struct Options {
+  std::string spec;
+  spec::Overrides overrides;
+  plan::Options planning;
+  DeviceChoice device;
+  uint64_t repeat = 1;
+  double timeout_seconds = kDefaultTimeoutSeconds;  // For one run of the steps; 0 for none.
+  std::optional<std::string> json;
+  Verbosity verbosity = Verbosity::normal;
+
+  bool prints_record() const { return json == "-"; }
+};
+
+}  // namespace ptxrun::app

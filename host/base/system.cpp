@@ -1,0 +1,41 @@
+#include "base/system.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/descriptor.h"
+#include "base/diagnostic.h"
+
+namespace ptxrun {
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+void set_default_environment_variable(const char* name, const std::string& value) { setenv(name, value.c_str(), 0); }
+
+SharedLibrary::SharedLibrary(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_NODELETE)) {
+  if (handle_ == nullptr) error_ = dlerror();
+}
+
+void* SharedLibrary::symbol(const char* name) const { return dlsym(handle_, name); }
+
+void print(StandardStream stream, std::string_view text) {
+  if (write_all(static_cast<int>(stream), text) || errno == EPIPE || stream == StandardStream::error) return;
+  throw Error(Status::error, "cannot write to standard output: " + last_system_error());
+}
+
+bool is_terminal(StandardStream stream) { return isatty(static_cast<int>(stream)) != 0; }
+
+bool wants_colour(StandardStream stream) {
+  return is_terminal(stream) && environment_variable("NO_COLOR").value_or("").empty() &&
+         environment_variable("TERM") != "dumb";
+}
+
+void divert_output_to_error() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+
+}  // namespace ptxrun

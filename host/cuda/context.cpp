@@ -1,0 +1,58 @@
+#include "cuda/context.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace ptxrun::cuda {
+
+Context::Context(const Device& device) : device_(device) {
+  check(driver().DevicePrimaryCtxRetain(&handle_, device.handle()), "creating a context on GPU {}", device.ordinal());
+  retained_ = PrimaryContext(driver(), device.handle());
+  make_current();
+}
+
+void Context::make_current() const { check(driver().CtxSetCurrent(handle_), "making the context current"); }
+
+void Context::synchronize(CUstream stream) const { check(driver().StreamSynchronize(stream), "waiting for a stream"); }
+
+uint64_t Context::free_memory() const {
+  size_t free = 0;
+  size_t total = 0;
+  check(driver().MemGetInfo(&free, &total), "asking for the device's free memory");
+  return free;
+}
+
+DeviceMemory Context::allocate(uint64_t bytes, std::string_view purpose) const {
+  CUdeviceptr address = 0;
+  // The driver refuses a size of 0, yet an empty buffer needs an address too.
+  const CUresult result = driver().MemAlloc(&address, std::max<uint64_t>(bytes, 1));
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    throw Error(Status::error,
+                fmt::format("out of device memory: {} needs {}, and {} of {} are free", purpose, format_bytes(bytes),
+                            format_bytes(free_memory()), format_bytes(device_.memory_bytes())));
+  }
+  check(result, "allocating device memory for {}", purpose);
+  return {driver(), address};
+}
+
+PinnedMemory Context::allocate_pinned(uint64_t bytes, std::string_view purpose, unsigned flags) const {
+  void* address = nullptr;
+  check(driver().MemHostAlloc(&address, std::max<uint64_t>(bytes, 1), flags),
+        "allocating {} of pinned host memory for {}", format_bytes(bytes), purpose);
+  return {driver(), address};
+}
+
+Stream Context::create_stream(int priority) const {
+  CUstream stream = nullptr;
+  check(driver().StreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, priority), "creating a stream");
+  return {driver(), stream};
+}
+
+Event Context::create_event(unsigned flags) const {
+  CUevent event = nullptr;
+  check(driver().EventCreate(&event, flags), "creating an event");
+  return {driver(), event};
+}
+
+}  // namespace ptxrun::cuda

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "cuda/device.h"
+#include "cuda/errors.h"
+#include "cuda/handle.h"
+
+namespace ptxrun::cuda {
+
+// A device's primary context, current on the thread that made this. It must outlive what it creates.
+class Context {
+ public:
+  explicit Context(const Device& device);
+
+  const Device& device() const { return device_; }
+  const Driver& driver() const { return device_.driver(); }
+  const Driver* operator->() const { return &driver(); }
+
+  template <typename... Arguments>
+  void check(CUresult result, fmt::format_string<Arguments...> action, Arguments&&... arguments) const {
+    cuda::check(driver(), result, action, std::forward<Arguments>(arguments)...);
+  }
+
+  void make_current() const;
+  void synchronize(CUstream stream) const;
+  uint64_t free_memory() const;
+
+  // `purpose` names the memory in an error: "the buffer 'x'".
+  DeviceMemory allocate(uint64_t bytes, std::string_view purpose) const;
+  PinnedMemory allocate_pinned(uint64_t bytes, std::string_view purpose, unsigned flags = 0) const;
+  // Non-blocking. A lower `priority` is more urgent.
+  Stream create_stream(int priority = 0) const;
+  Event create_event(unsigned flags = CU_EVENT_DEFAULT) const;
+
+ private:
+  Device device_;
+  CUcontext handle_ = nullptr;
+  PrimaryContext retained_;
+};
+
+}  // namespace ptxrun::cuda

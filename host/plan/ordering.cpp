@@ -1,0 +1,170 @@
+#include "plan/ordering.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "plan/range_stamps.h"
+
+namespace ptxrun::plan {
+namespace {
+
+// A stamp is an operation's index plus one, which leaves 0 for none.
+
+// Who last read and wrote each byte, stream by stream.
+class AccessHistory {
+ public:
+  explicit AccessHistory(const Plan& plan) : tracks_(2 * plan.buffers.size()) {
+    for (const Operation& operation : plan.operations) {
+      for (const Access& access : operation.accesses) {
+        stamps_for(access, operation.stream).announce(access.region.begin, access.region.end);
+      }
+    }
+    for (auto& streams : tracks_) {
+      for (auto& [stream, track] : streams) {
+        track.reads.seal();
+        track.writes.seal();
+      }
+    }
+  }
+
+  // The latest conflicting operation of each stream, with the region of `operation` that it conflicts with.
+  std::map<uint32_t, Dependency> conflicts_of(const Operation& operation) const {
+    std::map<uint32_t, Dependency> conflicts;
+    for (const auto& [region, writes] : operation.accesses) {
+      for (const auto& [stream, track] : tracks_[resource_of(region)]) {
+        const uint32_t stamp = std::max(track.writes.latest(region.begin, region.end),
+                                        writes ? track.reads.latest(region.begin, region.end) : 0);
+        if (stamp == 0) continue;
+        Dependency& conflict = conflicts[stream];
+        if (!conflict.bytes || stamp - 1 > conflict.operation) conflict = {stamp - 1, region};
+      }
+    }
+    return conflicts;
+  }
+
+  void note(const Operation& operation, uint32_t index) {
+    for (const Access& access : operation.accesses) {
+      stamps_for(access, operation.stream).stamp(access.region.begin, access.region.end, index + 1);
+    }
+  }
+
+  static size_t resource_of(const Region& region) {
+    return 2 * size_t{region.buffer} + (region.side == Side::host ? 1 : 0);
+  }
+
+ private:
+  struct Track {
+    RangeStamps reads;
+    RangeStamps writes;
+  };
+
+  RangeStamps& stamps_for(const Access& access, uint32_t stream) {
+    Track& track = tracks_[resource_of(access.region)][stream];
+    return access.writes ? track.writes : track.reads;
+  }
+
+  std::vector<std::map<uint32_t, Track>> tracks_;
+};
+
+// Vector clocks: what is sure to have finished before each operation starts.
+class Precedence {
+ public:
+  explicit Precedence(const Plan& plan)
+      : plan_(plan), now_(plan.streams.size(), std::make_shared<Clock>(plan.streams.size())) {}
+
+  bool is_before(uint32_t earlier, uint32_t stream) const {
+    const uint32_t other = plan_.operations[earlier].stream;
+    return other == stream || (*now_[stream])[other] > earlier;
+  }
+
+  // Makes the next operation, on `stream`, follow all of `earlier`. Returns those that take a wait.
+  std::vector<uint32_t> add_next(uint32_t stream, std::vector<uint32_t> earlier) {
+    // Latest first, since only a later operation can imply another.
+    std::ranges::sort(earlier, std::greater());
+    std::vector<uint32_t> waits;
+    for (const uint32_t index : earlier) {
+      if (is_before(index, stream)) continue;
+      if (waits.empty()) now_[stream] = std::make_shared<Clock>(*now_[stream]);
+      Clock& clock = *now_[stream];
+      std::ranges::transform(clock, *at_start_[index], clock.begin(), std::ranges::max);
+      clock[plan_.operations[index].stream] = index + 1;
+      waits.push_back(index);
+    }
+    at_start_.push_back(now_[stream]);
+    std::ranges::reverse(waits);
+    return waits;
+  }
+
+ private:
+  using Clock = std::vector<uint32_t>;
+
+  const Plan& plan_;
+  std::vector<std::shared_ptr<Clock>> now_;       // For each stream.
+  std::vector<std::shared_ptr<Clock>> at_start_;  // For each operation; shared until a wait changes it.
+};
+
+// The part of `region` that `earlier` touches too, by preference where it writes.
+Region shared_part(const Region& region, const Operation& earlier) {
+  Region part = region;
+  for (const auto& [other, writes] : earlier.accesses) {
+    const uint64_t begin = std::max(region.begin, other.begin);
+    const uint64_t end = std::min(region.end, other.end);
+    if (AccessHistory::resource_of(other) != AccessHistory::resource_of(region) || begin >= end) continue;
+    part = {region.buffer, region.side, begin, end};
+    if (writes) break;
+  }
+  return part;
+}
+
+void report_race(const Plan& plan, const Operation& later, const Operation& earlier, const Region& bytes, Sync sync,
+                 Diagnostics& diagnostics) {
+  const auto step = [&](const Operation& operation) {
+    return fmt::format("'{}' on stream '{}'", label_of(operation), plan.streams[operation.stream].name);
+  };
+  const std::string message = fmt::format(
+      "{} races with {} (line {}): both touch {} on the {}, one writes, and nothing orders them", step(later),
+      step(earlier), earlier.span.line(), describe(plan, bytes), bytes.side == Side::host ? "host" : "device");
+  if (sync == Sync::manual_allowing_races) {
+    diagnostics.warn(later.span, message);
+    return;
+  }
+  diagnostics.add(
+      input_error(later.span, message,
+                  R"(name the earlier step in "after", or use "sync": "auto"; --allow-races runs it as it is)")
+          .with_note(earlier.span, "the earlier step is here"));
+}
+
+}  // namespace
+
+void order_operations(Plan& plan, Sync sync, Diagnostics& diagnostics) {
+  AccessHistory history(plan);
+  Precedence precedence(plan);
+  std::set<uint32_t> racing_steps;
+  for (uint32_t index = 0; index < plan.operations.size(); ++index) {
+    Operation& operation = plan.operations[index];
+    for (const auto& [stream, conflict] : history.conflicts_of(operation)) {
+      operation.dependencies.push_back(
+          {conflict.operation, shared_part(*conflict.bytes, plan.operations[conflict.operation])});
+    }
+    history.note(operation, index);
+
+    std::vector<uint32_t> earlier;
+    for (const Dependency& dependency : operation.dependencies) {
+      if (sync == Sync::automatic || !dependency.bytes) earlier.push_back(dependency.operation);
+    }
+    operation.waits_for = precedence.add_next(operation.stream, std::move(earlier));
+
+    std::erase_if(operation.dependencies, [&](const Dependency& dependency) {
+      if (precedence.is_before(dependency.operation, operation.stream)) return false;
+      if (dependency.bytes && racing_steps.insert(operation.span.begin).second) {
+        report_race(plan, operation, plan.operations[dependency.operation], *dependency.bytes, sync, diagnostics);
+      }
+      return true;
+    });
+  }
+}
+
+}  // namespace ptxrun::plan

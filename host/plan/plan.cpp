@@ -1,0 +1,28 @@
+#include "plan/plan.h"
+
+#include <fmt/core.h>
+
+namespace ptxrun::plan {
+
+std::string_view kind_of(const Operation& operation) {
+  if (const auto* copy = std::get_if<Copy>(&operation.action)) {
+    if (copy->from.side == Side::host) return "upload";
+    return copy->to.side == Side::host ? "download" : "copy";
+  }
+  return std::holds_alternative<Fill>(operation.action) ? "fill" : "launch";
+}
+
+std::string label_of(const Operation& operation) {
+  std::string label = operation.name;
+  for (const uint64_t index : operation.turn) label += fmt::format("[{}]", index);
+  return label;
+}
+
+std::string describe(const Plan& plan, const Region& region) {
+  const Buffer& buffer = plan.buffers[region.buffer];
+  if (region.size() == buffer.initial.bytes()) return buffer.name;
+  const size_t size = size_of(buffer.initial.type);
+  return fmt::format("{}[{}:{}]", buffer.name, region.begin / size, ceil_div(region.end, size));
+}
+
+}  // namespace ptxrun::plan

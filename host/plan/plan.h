@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/arithmetic.h"
+#include "data/array.h"
+#include "data/compare.h"
+#include "ptx/module.h"
+#include "spec/formula.h"
+#include "spec/spec.h"
+
+// Everything about a run that can be known before it starts. Things refer to each other by index.
+namespace ptxrun::plan {
+
+// A byte of this value fills memory that nothing has written.
+inline constexpr std::byte kUnwritten{0xFF};
+
+struct Module {
+  std::string name;
+  Span span;
+  std::vector<std::string> files;
+  std::string hash;
+  ptx::Module ptx;
+};
+
+struct Kernel {
+  uint32_t module = 0;
+  std::string symbol;  // Its name in the PTX.
+  Span span;           // Its declaration.
+};
+
+struct Buffer {
+  std::string name;
+  Span span;
+  data::Array initial;               // Without a source, every byte is kUnwritten.
+  bool may_fail_to_compute = false;  // A formula or a cast can be wrong for single elements.
+  bool pageable = false;
+  bool on_host = false;
+  bool on_device = false;
+  bool uploaded_to = false;    // Then the device side starts unwritten.
+  bool downloaded_to = false;  // Then the final data is the host side.
+  bool written_on_device = false;
+};
+
+enum class Side : uint8_t { host, device };
+
+// Bytes [begin, end) of one side of a buffer.
+struct Region {
+  uint32_t buffer = 0;
+  Side side = Side::device;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  uint64_t size() const { return end - begin; }
+};
+
+struct Access {
+  Region region;
+  bool writes = false;
+};
+
+// The address of `target` goes into a launch's argument bytes at `offset`.
+struct Relocation {
+  uint32_t offset = 0;
+  Region target;
+};
+
+struct Launch {
+  uint32_t kernel = 0;
+  Dim3 grid = {1, 1, 1};
+  Dim3 block = {1, 1, 1};
+  uint32_t shared_bytes = 0;
+  std::vector<std::byte> arguments;
+  std::vector<uint32_t> argument_offsets;  // One for each parameter.
+  std::vector<Relocation> relocations;
+};
+
+struct Copy {
+  Region from;
+  Region to;
+};
+
+struct Fill {
+  Region target;
+  std::vector<std::byte> element;
+};
+
+// An earlier operation that must finish first.
+struct Dependency {
+  uint32_t operation = 0;
+  std::optional<Region> bytes;  // What both touch; nothing where `after` asks for it.
+};
+
+struct Operation {
+  std::string name;
+  std::vector<uint64_t> turn;  // The indices of the loops around it.
+  Span span;
+  uint32_t stream = 0;
+  bool timed = true;
+  std::variant<Launch, Copy, Fill> action;
+  double flops = 0;
+  double bytes = 0;
+  std::vector<Access> accesses;
+  // Those named by `after`, and the latest conflicting operation of each stream, its own included.
+  std::vector<Dependency> dependencies;
+  // The dependencies that stream order and other waits do not imply, in ascending order.
+  std::vector<uint32_t> waits_for;
+};
+
+struct Stream {
+  std::string name;
+  spec::Priority priority = spec::Priority::normal;
+};
+
+struct Output {
+  uint32_t buffer = 0;
+  Span span;
+  std::string path;  // "-" prints it.
+};
+
+// Another buffer's final data.
+struct Reference {
+  uint32_t buffer = 0;
+};
+
+struct Expectation {
+  uint32_t buffer = 0;
+  Span span;
+  std::variant<data::Array, Reference, spec::Formula> wanted;
+  data::Tolerance tolerance;
+  std::optional<spec::Formula> where;
+  std::optional<uint64_t> sample;
+};
+
+struct Plan {
+  std::vector<std::shared_ptr<const SourceFile>> sources;   // Keeps the spans alive.
+  std::vector<std::pair<std::string, std::string>> params;  // Each name with its value.
+
+  std::vector<Module> modules;
+  std::vector<Kernel> kernels;
+  std::vector<Buffer> buffers;
+  std::vector<Stream> streams;  // Only those in use.
+  std::vector<Operation> operations;
+  std::vector<Output> outputs;
+  std::vector<Expectation> expectations;
+};
+
+// "launch", "upload", "download", "copy" or "fill".
+std::string_view kind_of(const Operation& operation);
+// "scale[3]": the name, with the turn of each loop.
+std::string label_of(const Operation& operation);
+// "x", or "x[0:256]" in elements.
+std::string describe(const Plan& plan, const Region& region);
+
+}  // namespace ptxrun::plan

@@ -1,0 +1,126 @@
+#include "plan/planner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "plan/buffer_use.h"
+#include "plan/data_sources.h"
+#include "plan/modules.h"
+#include "plan/ordering.h"
+#include "plan/results.h"
+#include "plan/scopes.h"
+#include "plan/steps.h"
+#include "plan/streams.h"
+
+namespace ptxrun::plan {
+namespace {
+
+void add_params(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan) {
+  for (const spec::Param& param : spec.params) {
+    diagnostics.attempt([&] {
+      const ParamValue& value = *scope.find_param(param.name, param.span);
+      const auto* text = std::get_if<std::string>(&value);
+      plan.params.emplace_back(param.name, text != nullptr ? *text : to_string(std::get<data::Number>(value)));
+    });
+  }
+}
+
+void add_buffers(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan) {
+  for (const spec::Buffer& written : spec.buffers) {
+    const auto index = static_cast<uint32_t>(plan.buffers.size());
+    Buffer& buffer =
+        plan.buffers.emplace_back(Buffer{.name = written.name, .span = written.span, .pageable = written.pageable});
+    diagnostics.attempt([&] {
+      const auto* file = std::get_if<spec::FileData>(&written.source);
+      buffer.may_fail_to_compute =
+          std::holds_alternative<spec::FormulaData>(written.source) || (file != nullptr && file->cast);
+      buffer.initial = scope.layout(written.name, written.span);
+      buffer.initial = scope.buffer(index, written.span);
+      located(written.span, [&] { probe(buffer.initial); });
+    });
+  }
+}
+
+// A total is one unbroken stretch, so nothing untimed may lie inside it.
+void check_timed_stretch(const Plan& plan) {
+  const auto& operations = plan.operations;
+  const auto first_timed = std::ranges::find(operations, true, &Operation::timed);
+  const auto untimed = std::ranges::find(first_timed, operations.end(), false, &Operation::timed);
+  const auto timed_again = std::ranges::find(untimed, operations.end(), true, &Operation::timed);
+  if (timed_again == operations.end()) return;
+  throw input_error(untimed->span, "an untimed operation lies between timed ones",
+                    "move it before or after all of them")
+      .with_note(timed_again->span, "this timed operation follows it");
+}
+
+bool uses_default_stream(const std::vector<spec::Step>& steps) {
+  return std::ranges::any_of(steps, [](const spec::Step& step) {
+    const auto* loop = std::get_if<spec::Loop>(&step.body);
+    if (loop != nullptr) return uses_default_stream(loop->steps);
+    const auto& stream = std::get<spec::Operation>(step.body).stream;
+    return !stream || stream->name.span.text() == "default";
+  });
+}
+
+Sync sync_of(const spec::Spec& spec, const Options& options) {
+  if (!spec.manual_sync) return Sync::automatic;
+  return options.allow_races ? Sync::manual_allowing_races : Sync::manual;
+}
+
+}  // namespace
+
+Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options& options, Findings& findings) {
+  Plan plan{.sources = spec.sources};
+  Diagnostics& diagnostics = findings.warnings;
+  SpecScope scope(spec, device, findings.input_files);
+  add_params(spec, scope, diagnostics, plan);
+  add_buffers(spec, scope, diagnostics, plan);
+  for (const spec::Module& module : spec.modules) {
+    diagnostics.attempt([&] { plan.modules.push_back(read_module(module, scope)); });
+  }
+  if (plan.modules.size() == spec.modules.size()) {
+    diagnostics.attempt([&] { unroll_steps(spec, device, scope, diagnostics, plan); });
+  }
+  for (const spec::Expectation& written : spec.expectations) {
+    diagnostics.attempt([&] { plan.expectations.push_back(plan_expectation(written, scope)); });
+  }
+
+  plan_outputs(spec, options.output_folder, scope, diagnostics, plan);
+  diagnostics.throw_if_errors();
+
+  diagnostics.attempt([&] { check_timed_stretch(plan); });
+  order_operations(plan, sync_of(spec, options), diagnostics);
+  trace_buffer_use(plan, diagnostics);
+  diagnostics.throw_if_errors();
+  return plan;
+}
+
+void compute_initial_data(const Plan& plan) {
+  Diagnostics diagnostics;
+  for (const Buffer& buffer : plan.buffers) {
+    const data::Array& array = buffer.initial;
+    if (!array.source || !buffer.may_fail_to_compute) continue;
+    const uint64_t length = data::chunk_length(array.count(), array.type);
+    const auto compute = [&](uint64_t chunk, unsigned /*worker*/) {
+      std::vector<std::byte> bytes(std::min(length, array.count() - chunk * length) * size_of(array.type));
+      array.source->read(chunk * length, bytes);
+    };
+    diagnostics.attempt([&] { located(buffer.span, [&] { parallel_for(ceil_div(array.count(), length), compute); }); });
+  }
+  diagnostics.throw_if_errors();
+}
+
+uint64_t estimate_stream_count(const spec::Spec& spec) {
+  uint64_t count = spec.streams.size();
+  // Planning reports any mistake properly.
+  Diagnostics().attempt([&] {
+    std::vector<std::string> input_files;
+    SpecScope scope(spec, DeviceLimits(), input_files);
+    count = StreamTable(spec.streams, scope).declared_count();
+  });
+  return count + (uses_default_stream(spec.steps) ? 1 : 0);
+}
+
+}  // namespace ptxrun::plan

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "base/diagnostic.h"
+#include "plan/device_limits.h"
+#include "plan/plan.h"
+#include "spec/spec.h"
+
+namespace ptxrun::plan {
+
+struct Options {
+  std::string output_folder = ".";
+  bool allow_races = false;
+};
+
+// What planning finds besides the plan, whether or not it gets through.
+struct Findings {
+  Diagnostics warnings;
+  std::vector<std::string> input_files;  // The modules and the data.
+};
+
+// Throws all the mistakes that it finds, as one error.
+Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options& options, Findings& findings);
+
+// Computes all the initial data and drops it, to find the mistakes in formulas and files that only some elements show.
+void compute_initial_data(const Plan& plan);
+
+// The most streams that the spec can use, as far as that is known before there is a device.
+uint64_t estimate_stream_count(const spec::Spec& spec);
+
+}  // namespace ptxrun::plan

@@ -1,0 +1,115 @@
+#include "plan/results.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/paths.h"
+#include "plan/data_sources.h"
+
+namespace ptxrun::plan {
+namespace {
+
+double tolerance_of(const std::optional<spec::Expression>& written, spec::Scope& scope) {
+  const double tolerance = written ? evaluate(*written, scope).as_double() : 0;
+  if (written && (tolerance < 0 || !std::isfinite(tolerance))) {
+    refuse(written->span, "a tolerance must be a finite number, 0 or more");
+  }
+  return tolerance;
+}
+
+spec::Formula bind_formula(spec::Value value, data::Type type, const data::Shape& shape, bool covers_all,
+                           SpecScope& scope) {
+  spec::Formula formula(std::move(value), type, shape, scope);
+  const auto initial = [&](const spec::Formula::Input& input) { return scope.initial(input.buffer, input.place); };
+  for (const spec::Formula::Input& input : formula.inputs()) {
+    if (!input.is_final) initial(input);
+  }
+  if (covers_all && std::ranges::none_of(formula.inputs(), &spec::Formula::Input::is_final))
+    probe(formula.array(initial));
+  return formula;
+}
+
+// As 0 or 1, so that any true value fits a bool.
+spec::Value as_condition(const spec::Expression& written) {
+  return {{.op = spec::Op::not_equal, .span = written.span, .operands = {written, {.span = written.span}}},
+          std::nullopt};
+}
+
+Reference reference_to(const spec::Pattern& written, uint32_t checked, const data::Array& layout, SpecScope& scope) {
+  const std::string name = written.expand(scope);
+  const uint32_t index = scope.buffer_index(name, written.span);
+  if (index == checked) refuse(written.span, "a buffer always equals itself", "name another buffer");
+  const data::Array& other = scope.layout(name, written.span);
+  if (other.count() != layout.count() || is_complex(other.type) != is_complex(layout.type)) {
+    refuse(written.span,
+           fmt::format("'{}' is {} {}, but the buffer that it checks is {} {}", name, name_of(other.type),
+                       data::to_string(other.shape), name_of(layout.type), data::to_string(layout.shape)));
+  }
+  return {index};
+}
+
+std::string output_path(const spec::Output& written, const std::string& folder, SpecScope& scope) {
+  const std::string name = written.path.expand(scope);
+  if (name == "-") return name;
+  const Span place = written.path.span;
+  if (name.empty() || name.ends_with('/') || name.find('\0') != std::string::npos) {
+    refuse(place, "an output needs a file's name, or \"-\" to print it");
+  }
+  const std::string path = join_path(folder, name);
+  if (!is_inside(path, folder)) {
+    refuse(place, fmt::format("the output '{}' lies outside the output folder", name),
+           "give a name inside it, and choose the folder with --out");
+  }
+  return path;
+}
+
+}  // namespace
+
+Expectation plan_expectation(const spec::Expectation& written, SpecScope& scope) {
+  const data::Array& declared = scope.layout(written.buffer, written.span);
+  const data::Array layout{declared.type, declared.shape, nullptr};
+  Expectation expectation{.buffer = scope.buffer_index(written.buffer, written.span),
+                          .span = written.span,
+                          .tolerance = {.atol = tolerance_of(written.atol, scope),
+                                        .rtol = tolerance_of(written.rtol, scope),
+                                        .ulp = written.ulp ? evaluate_count(*written.ulp, scope, "\"ulp\"") : 0,
+                                        .nan = written.nan}};
+  if (written.reference) {
+    expectation.wanted = reference_to(*written.reference, expectation.buffer, layout, scope);
+  } else if (const auto* formula = std::get_if<spec::FormulaData>(&written.source)) {
+    expectation.wanted = bind_formula(formula->value, layout.type, layout.shape, !written.where, scope);
+  } else {
+    expectation.wanted = make_data(written.source, layout, written.buffer, data::Rounding::to_nearest, scope);
+  }
+  if (written.where)
+    expectation.where = bind_formula(as_condition(*written.where), data::Type::boolean, layout.shape, true, scope);
+  if (written.sample) expectation.sample = evaluate_count(*written.sample, scope, "\"sample\"", 1);
+  return expectation;
+}
+
+void plan_outputs(const spec::Spec& spec, const std::string& folder, SpecScope& scope, Diagnostics& diagnostics,
+                  Plan& plan) {
+  if (spec.outputs.empty()) return;
+  std::set<std::string> inputs = {real_path(spec.sources.front()->name())};
+  for (const std::string& input : scope.input_files()) inputs.insert(real_path(input));
+  std::set<std::string> taken;
+  for (const spec::Output& written : spec.outputs) {
+    diagnostics.attempt([&] {
+      Output output{scope.buffer_index(written.buffer, written.span), written.path.span,
+                    output_path(written, folder, scope)};
+      if (output.path != "-" && inputs.contains(real_path(output.path))) {
+        refuse(output.span, fmt::format("the output '{}' would replace one of the run's inputs", output.path),
+               "give it another name, or another folder with --out");
+      }
+      if (output.path != "-" && !taken.insert(real_path(output.path)).second) {
+        refuse(output.span, fmt::format("two outputs go to '{}'", output.path), "give each its own file");
+      }
+      plan.outputs.push_back(std::move(output));
+    });
+  }
+}
+
+}  // namespace ptxrun::plan

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "plan/plan.h"
+#include "plan/scopes.h"
+
+namespace ptxrun::plan {
+
+Expectation plan_expectation(const spec::Expectation& written, SpecScope& scope);
+
+// Adds the outputs, under `folder`. The scope has seen all the input files, which an output may not replace.
+void plan_outputs(const spec::Spec& spec, const std::string& folder, SpecScope& scope, Diagnostics& diagnostics,
+                  Plan& plan);
+
+}  // namespace ptxrun::plan

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "plan/device_limits.h"
+#include "plan/lazy.h"
+#include "spec/evaluate.h"
+#include "spec/spec.h"
+
+namespace ptxrun::plan {
+
+using ParamValue = std::variant<data::Number, std::string>;
+
+// Params that may use each other in any order.
+class ParamTable {
+ public:
+  explicit ParamTable(const std::vector<spec::Param>& params);
+
+  // Null for a name that is not here.
+  const ParamValue* find(const std::string& name, Span place, spec::Scope& scope, DefinitionChain& chain);
+  void forget_values() { values_.assign(params_.size(), {}); }
+  const std::vector<spec::Param>& params() const { return params_; }
+
+ private:
+  const std::vector<spec::Param>& params_;
+  std::unordered_map<std::string_view, size_t> indices_;
+  std::vector<Lazy<ParamValue>> values_;
+};
+
+class SpecScope;
+
+// The names that one place in a spec can see.
+class NameScope : public spec::Scope {
+ public:
+  data::Number number(const std::string& name, Span place) override;
+  std::optional<std::string> text(const std::string& name, Span place) override;
+
+  virtual const ParamValue* find_param(const std::string& name, Span place) = 0;
+  virtual std::vector<std::string> param_names() const = 0;
+  virtual SpecScope& root() = 0;
+};
+
+// The spec's params and buffers.
+class SpecScope : public NameScope {
+ public:
+  SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::vector<std::string>& input_files);
+
+  const data::Array& layout(const std::string& name, Span place) override;
+  const data::Array& initial(const std::string& name, Span place) override;
+  const ParamValue* find_param(const std::string& name, Span place) override;
+  std::vector<std::string> param_names() const override;
+  SpecScope& root() override { return *this; }
+
+  bool has_buffer(const std::string& name) const { return buffer_indices_.contains(name); }
+  std::vector<std::string> buffer_names() const;
+  uint32_t buffer_index(const std::string& name, Span place) const;
+  // Its source is null if the buffer has none.
+  const data::Array& buffer(uint32_t index, Span place);
+
+  // Where a path leads. The file is noted as one of the run's inputs.
+  std::string input_file(const spec::Path& path);
+  const std::vector<std::string>& input_files() const { return input_files_; }
+  DefinitionChain& chain() { return chain_; }
+
+ private:
+  struct BufferState {
+    Lazy<data::Array> layout;
+    Lazy<data::Array> data;
+  };
+
+  const spec::Spec& spec_;
+  ParamValue sm_count_;
+  ParamTable params_;
+  std::unordered_map<std::string_view, uint32_t> buffer_indices_;
+  std::vector<BufferState> buffers_;
+  std::vector<std::string>& input_files_;
+  DefinitionChain chain_;
+};
+
+// One turn of a loop: its index and its `let`.
+class LoopScope : public NameScope {
+ public:
+  LoopScope(const spec::Loop& loop, NameScope& outer);
+
+  void start_turn(uint64_t index);
+
+  const data::Array& layout(const std::string& name, Span place) override { return outer_.layout(name, place); }
+  const data::Array& initial(const std::string& name, Span place) override { return outer_.initial(name, place); }
+  const ParamValue* find_param(const std::string& name, Span place) override;
+  std::vector<std::string> param_names() const override;
+  SpecScope& root() override { return outer_.root(); }
+
+ private:
+  const spec::Loop& loop_;
+  NameScope& outer_;
+  ParamValue index_;
+  ParamTable let_;
+};
+
+}  // namespace ptxrun::plan

@@ -1,0 +1,193 @@
+#include "plan/steps.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "base/suggest.h"
+#include "base/text.h"
+#include "plan/arguments.h"
+#include "plan/data_sources.h"
+#include "plan/launch_shape.h"
+#include "plan/modules.h"
+#include "plan/regions.h"
+#include "plan/streams.h"
+#include "spec/limits.h"
+#include "spec/operators.h"
+
+namespace ptxrun::plan {
+namespace {
+
+double amount_of(const std::optional<spec::Expression>& written, spec::Scope& scope) {
+  const double amount = written ? evaluate(*written, scope).as_double() : 0;
+  if (written && (amount < 0 || !std::isfinite(amount)))
+    refuse(written->span, "this must be a finite number, 0 or more");
+  return amount;
+}
+
+class Unroller {
+ public:
+  Unroller(const spec::Spec& spec, const DeviceLimits& device, SpecScope& scope, Diagnostics& diagnostics, Plan& plan)
+      : device_(device), diagnostics_(diagnostics), plan_(plan), kernels_(plan), streams_(spec.streams, scope) {}
+
+  // Returns whether every step was free of mistakes.
+  bool unroll(const std::vector<spec::Step>& steps, NameScope& scope) {
+    bool is_sound = true;
+    for (const spec::Step& step : steps) {
+      const bool passed = diagnostics_.attempt([&] { is_sound &= unroll_step(step, scope); });
+      is_sound &= passed;
+    }
+    return is_sound;
+  }
+
+ private:
+  bool unroll_step(const spec::Step& step, NameScope& scope) {
+    if (step.condition && !spec::is_true(evaluate(*step.condition, scope))) return true;
+    if (const auto* loop = std::get_if<spec::Loop>(&step.body)) return unroll_loop(*loop, scope);
+    try {
+      add_operation(std::get<spec::Operation>(step.body), step.span, scope);
+    } catch (Error& error) {
+      error.locate(step.span);
+      if (turn_.empty() || std::ranges::count(turn_, 0) == std::ssize(turn_)) throw;
+      throw std::move(error).with_note({}, "in the turn where " + describe_turn());
+    }
+    return true;
+  }
+
+  bool unroll_loop(const spec::Loop& loop, NameScope& outer) {
+    const uint64_t count = evaluate_count(loop.count, outer, "the loop's count");
+    unrolled_ += Uint128{count} * std::max<size_t>(loop.steps.size(), 1);
+    if (unrolled_ > spec::limits::kUnrolledSteps) {
+      refuse(loop.count.span,
+             fmt::format("with these {}, the loops unroll to more than the limit of {} steps", counted(count, "turn"),
+                         with_commas(spec::limits::kUnrolledSteps)),
+             "loop inside the kernel, or repeat the whole spec with --repeat");
+    }
+    LoopScope scope(loop, outer);
+    loops_.push_back(&loop);
+    turn_.push_back(0);
+    // Later turns would only repeat a mistake.
+    bool is_sound = true;
+    for (; is_sound && turn_.back() < count; ++turn_.back()) {
+      scope.start_turn(turn_.back());
+      is_sound = unroll(loop.steps, scope);
+    }
+    turn_.pop_back();
+    loops_.pop_back();
+    return is_sound;
+  }
+
+  std::string describe_turn() const {
+    std::vector<std::string> parts;
+    for (size_t k = 0; k < turn_.size(); ++k) parts.push_back(fmt::format("{} = {}", loops_[k]->index, turn_[k]));
+    return join(parts, ", ");
+  }
+
+  void add_operation(const spec::Operation& written, Span span, NameScope& scope) {
+    Operation operation{.name = name_of(written, scope), .turn = turn_, .span = span, .timed = written.timed};
+    for (const spec::Pattern& name : written.after) {
+      if (const auto earlier = latest_named(name.expand(scope), name.span))
+        operation.dependencies.push_back({*earlier});
+    }
+    // The name counts from here on, so that a mistake in this step draws no more errors from those after it.
+    std::optional<uint32_t>& latest = latest_[operation.name];
+    const bool runs =
+        std::visit([&](const auto& action) { return set_action(action, scope, operation); }, written.action);
+    if (!runs) return;
+    operation.stream = streams_.use(written.stream, scope, plan_.streams);
+    latest = static_cast<uint32_t>(plan_.operations.size());
+    plan_.operations.push_back(std::move(operation));
+  }
+
+  static std::string name_of(const spec::Operation& written, spec::Scope& scope) {
+    if (written.name) return written.name->expand(scope);
+    if (const auto* launch = std::get_if<spec::Launch>(&written.action)) return launch->kernel.expand(scope);
+    constexpr std::array kCopyNames = {"upload", "download", "copy"};
+    const auto* copy = std::get_if<spec::Copy>(&written.action);
+    return copy != nullptr ? kCopyNames.at(static_cast<size_t>(copy->direction)) : "fill";
+  }
+
+  std::optional<uint32_t> latest_named(const std::string& name, Span place) const {
+    if (const auto found = latest_.find(name); found != latest_.end()) return found->second;
+    std::vector<std::string> known;
+    for (const auto& [each, index] : latest_) known.push_back(each);
+    std::ranges::sort(known);
+    refuse(place, fmt::format("no earlier operation is named '{}'", name), suggest(name, known, "earlier names"));
+  }
+
+  bool set_action(const spec::Launch& written, NameScope& scope, Operation& operation) {
+    const KernelFinder::Found kernel = kernels_.find(written, scope);
+    Launch launch{.kernel = kernel.index};
+    if (!shape_launch(written, *kernel.function, device_, scope, launch)) return false;
+    operation.accesses = bind_arguments(written, *kernel.function, scope, diagnostics_, launch);
+    operation.flops = amount_of(written.flops, scope);
+    operation.bytes = amount_of(written.bytes, scope);
+    operation.action = std::move(launch);
+    return true;
+  }
+
+  bool set_action(const spec::Copy& written, NameScope& scope, Operation& operation) const {
+    Copy copy{.from = resolve_slice(written.from, scope)};
+    copy.to = written.to ? resolve_slice(*written.to, scope) : copy.from;
+    if (written.direction == spec::Direction::upload) copy.from.side = Side::host;
+    if (written.direction == spec::Direction::download) copy.to.side = Side::host;
+    if (written.to) check_copy(copy, written.to->span);
+    operation.accesses = {{copy.from, false}, {copy.to, true}};
+    operation.bytes = static_cast<double>(copy.from.size());
+    operation.action = copy;
+    return true;
+  }
+
+  bool set_action(const spec::Fill& written, NameScope& scope, Operation& operation) const {
+    const Region target = resolve_slice(written.target, scope);
+    operation.accesses = {{target, true}};
+    operation.bytes = static_cast<double>(target.size());
+    operation.action = Fill{target, encode_element(written.value, type_in(target), scope)};
+    return true;
+  }
+
+  data::Type type_in(const Region& region) const { return plan_.buffers[region.buffer].initial.type; }
+
+  void check_copy(const Copy& copy, Span place) const {
+    const auto& [from, to] = copy;
+    if (type_in(from) != type_in(to)) {
+      refuse(place,
+             fmt::format("'{}' is {}, but '{}' is {}", describe(plan_, from), data::name_of(type_in(from)),
+                         describe(plan_, to), data::name_of(type_in(to))),
+             "a copy does not convert; give both the same type");
+    }
+    const size_t size = size_of(type_in(from));
+    if (from.size() != to.size()) {
+      refuse(place,
+             fmt::format("'{}' has {}, but '{}' has {}", describe(plan_, from), counted(from.size() / size, "element"),
+                         describe(plan_, to), with_commas(to.size() / size)),
+             "slice the longer one");
+    }
+    if (from.buffer == to.buffer && from.side == to.side && from.begin < to.end && to.begin < from.end) {
+      refuse(place, fmt::format("'{}' overlaps '{}'", describe(plan_, from), describe(plan_, to)),
+             "the driver leaves such a copy undefined; go through another buffer");
+    }
+  }
+
+  const DeviceLimits& device_;
+  Diagnostics& diagnostics_;
+  Plan& plan_;
+  KernelFinder kernels_;
+  StreamTable streams_;
+  std::vector<const spec::Loop*> loops_;
+  std::vector<uint64_t> turn_;
+  Uint128 unrolled_ = 0;
+  // A name with no operation belongs to a launch of no threads.
+  std::unordered_map<std::string, std::optional<uint32_t>> latest_;
+};
+
+}  // namespace
+
+void unroll_steps(const spec::Spec& spec, const DeviceLimits& device, SpecScope& scope, Diagnostics& diagnostics,
+                  Plan& plan) {
+  Unroller(spec, device, scope, diagnostics, plan).unroll(spec.steps, scope);
+}
+
+}  // namespace ptxrun::plan

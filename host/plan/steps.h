@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plan/device_limits.h"
+#include "plan/plan.h"
+#include "plan/scopes.h"
+
+namespace ptxrun::plan {
+
+// Unrolls the spec's steps into the plan's operations, kernels and streams. The plan has its modules and buffers.
+void unroll_steps(const spec::Spec& spec, const DeviceLimits& device, SpecScope& scope, Diagnostics& diagnostics,
+                  Plan& plan);
+
+}  // namespace ptxrun::plan

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/diagnostic.h"
+
+// What a command found out. Every report is made from this alone. docs/record.md describes each field.
+namespace ptxrun::record {
+
+inline constexpr uint32_t kFormatVersion = 1;
+
+using NamedValues = std::vector<std::pair<std::string, std::string>>;
+
+struct Device {
+  std::string kind;  // "gpu" or "cpu"; empty if none was opened.
+  std::string name;
+  std::string driver;
+  uint32_t ordinal = 0;
+  std::string architecture;
+  uint32_t sm_count = 0;
+  uint64_t memory_bytes = 0;
+  uint32_t copy_engines = 0;
+
+  bool is_simulator() const { return kind == "cpu"; }
+};
+
+struct Module {
+  std::string name;
+  std::vector<std::string> files;
+  std::string hash;
+  std::optional<double> load_ms;
+  std::string log;
+};
+
+struct Operation {
+  std::string name;
+  std::string kind;
+  std::string stream;
+  std::optional<double> start_us;
+  std::optional<double> duration_us;
+  std::vector<uint32_t> waits_for;
+  uint32_t step = 0;  // Operations that one step of a loop made share it.
+  uint32_t line = 0;
+  std::vector<uint64_t> turn;
+  std::string subject;  // The memory of a copy or a fill, or a launch's shape.
+  bool timed = true;
+  bool gated = true;
+  double bytes = 0;
+  double flops = 0;
+  uint64_t instructions = 0;
+
+  // "scale[3]".
+  std::string label() const;
+};
+
+struct Mismatch {
+  std::vector<uint64_t> index;  // On each axis.
+  std::string got;
+  std::string want;
+  double error = 0;
+};
+
+struct Check {
+  std::string buffer;
+  bool passed = false;
+  uint64_t mismatches = 0;
+  uint64_t checked = 0;
+  uint64_t elements = 0;
+  bool sampled = false;
+  uint64_t unwritten = 0;
+  std::string problem;  // Why it failed, where that is not a mismatch.
+  std::optional<Mismatch> worst;
+  std::vector<Mismatch> first;
+};
+
+struct Output {
+  std::string buffer;
+  std::string file;
+  std::string text;  // Where the file is "-".
+};
+
+struct Record {
+  uint32_t version = kFormatVersion;
+  Status status = Status::ok;
+  std::string command;
+  std::string spec;
+  std::string description;
+  std::vector<std::string> inputs;  // The files that the spec names.
+  NamedValues params;
+  Device device;
+  NamedValues environment;
+  std::vector<Module> modules;
+  std::string timer = "events";
+  std::optional<double> total_us;
+  std::vector<double> repetitions_us;
+  std::vector<Operation> operations;
+  std::vector<Check> checks;
+  std::vector<Output> outputs;
+  std::vector<Diagnostic> diagnostics;
+  std::vector<Device> devices;
+
+  void fail(const Error& error);
+};
+
+}  // namespace ptxrun::record

@@ -1,0 +1,108 @@
+#include "report/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "record/statistics.h"
+#include "report/checks.h"
+#include "report/operations.h"
+#include "report/table.h"
+#include "report/units.h"
+
+namespace ptxrun::report {
+namespace {
+
+std::string device_title(const record::Device& device) {
+  if (device.is_simulator()) return "the CPU simulator (its times are not GPU times)";
+  return printable(fmt::format("{} (CUDA {})", device.name, device.driver));
+}
+
+std::string total_lines(const record::Record& record, const Style& style) {
+  if (!record.total_us) return "";
+  const std::string how =
+      record.device.is_simulator() ? "of CPU time in the simulator" : "timed by " + printable(record.timer);
+  std::string text = fmt::format("total: {} {}\n", style.bold(format_time(*record.total_us)), how);
+  if (const std::vector<double>& totals = record.repetitions_us; !totals.empty()) {
+    text += fmt::format("{}, of which this is the last: median {}, from {} to {}\n",
+                        counted(totals.size(), "repetition"), format_time(record::median(totals)),
+                        format_time(std::ranges::min(totals)), format_time(std::ranges::max(totals)));
+  }
+  const auto ungated =
+      std::ranges::count_if(record.operations, [](const auto& each) { return each.timed && !each.gated; });
+  if (ungated > 0 && !record.device.is_simulator()) {
+    text += fmt::format("the times of {} queued after the start may include the host's delay\n",
+                        counted(static_cast<uint64_t>(ungated), "operation"));
+  }
+  return text;
+}
+
+std::string output_lines(const record::Output& output) {
+  if (output.file != "-") return printable(fmt::format("wrote {} to {}", output.buffer, output.file)) + "\n";
+  const std::vector<std::string_view> lines = split(output.text, '\n');
+  std::string text = printable(output.buffer) + (lines.size() > 1 ? " =\n" : " = ");
+  for (const std::string_view line : lines) text += printable(line) + "\n";
+  return text;
+}
+
+std::string run_summary(const record::Record& record, const Style& style) {
+  const bool has_run =
+      std::ranges::any_of(record.operations, [](const auto& each) { return each.start_us.has_value(); });
+  if (!has_run && record.status != Status::ok && record.status != Status::mismatch) return "";
+  std::string text = fmt::format("{} on {}\n\n", style.bold(printable(record.spec)), device_title(record.device));
+  text += record.operations.empty() ? "no step ran\n" : render_operations(record, style) + "\n";
+  text += total_lines(record, style);
+  for (const record::Check& check : record.checks) text += render_check(check, style);
+  if (record.checks.empty() && record.status == Status::ok) text += "nothing was checked: the spec has no \"expect\"\n";
+  for (const record::Output& output : record.outputs) text += output_lines(output);
+  return text;
+}
+
+std::string check_summary(const record::Record& record, const Style& style) {
+  if (record.status != Status::ok) return "";
+  std::set<std::string_view> streams;
+  size_t waits = 0;
+  for (const record::Operation& operation : record.operations) {
+    streams.insert(operation.stream);
+    waits += operation.waits_for.size();
+  }
+  const std::string against = record.device.kind.empty()
+                                  ? "no GPU was used, so an H100 is assumed and the PTX is not compiled"
+                                  : "compiled for " + printable(record.device.name);
+  return fmt::format("{}{}: {}, {} on {} with {}; {}\n", style.verbose ? render_operations(record, style) : "",
+                     printable(record.spec), style.good("ok"), counted(record.operations.size(), "operation"),
+                     counted(streams.size(), "stream"), counted(waits, "wait"), against);
+}
+
+std::string device_listing(const record::Record& record) {
+  constexpr auto kRight = Table::Align::right;
+  Table table({{"--device"}, {"name"}, {"target"}, {"SMs", kRight}, {"memory", kRight}, {"driver"}});
+  for (const record::Device& device : record.devices) {
+    table.add_row({device.is_simulator() ? "cpu" : std::to_string(device.ordinal), device.name, device.architecture,
+                   std::to_string(device.sm_count), format_bytes(device.memory_bytes),
+                   device.is_simulator() ? "none needed" : "CUDA " + device.driver});
+  }
+  return table.render();
+}
+
+}  // namespace
+
+std::string render_summary(const record::Record& record, const Style& style) {
+  if (record.command == "devices") return device_listing(record);
+  return record.command == "check" ? check_summary(record, style) : run_summary(record, style);
+}
+
+std::string render_essentials(const record::Record& record, const Style& style) {
+  std::string text;
+  for (const record::Check& check : record.checks) {
+    if (!check.passed) text += render_check(check, style);
+  }
+  for (const record::Output& output : record.outputs) {
+    if (output.file == "-") text += output_lines(output);
+  }
+  return text;
+}
+
+}  // namespace ptxrun::report

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "record/record.h"
+#include "report/style.h"
+
+namespace ptxrun::report {
+
+// What a command prints on standard output. Diagnostics are not part of it.
+std::string render_summary(const record::Record& record, const Style& style);
+
+// What -q leaves of it: failed checks and printed outputs.
+std::string render_essentials(const record::Record& record, const Style& style);
+
+}  // namespace ptxrun::report

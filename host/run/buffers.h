@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "base/memory.h"
+#include "cuda/context.h"
+#include "plan/plan.h"
+#include "run/transfers.h"
+
+namespace ptxrun::run {
+
+// The memory of a plan's buffers. A side that nothing uses is not allocated.
+class Buffers {
+ public:
+  // `stream` carries the set-up and the reading of results.
+  Buffers(const cuda::Context& context, const plan::Plan& plan, CUstream stream);
+
+  // Gives every side its initial data. After the first time, only the sides that a run writes need it.
+  void reset();
+
+  CUdeviceptr device_address(const plan::Region& region) const {
+    return memory_[region.buffer].device.get() + region.begin;
+  }
+  std::byte* host_address(const plan::Region& region) const { return memory_[region.buffer].host + region.begin; }
+
+  // Valid until the next reset.
+  data::Array final_data(uint32_t buffer);
+
+ private:
+  struct Memory {
+    cuda::DeviceMemory device;
+    cuda::DeviceMemory pristine;  // The initial data, kept on the device so that later resets are quick.
+    cuda::PinnedMemory pinned;
+    Pages pageable;
+    std::byte* host = nullptr;
+  };
+
+  void allocate(const plan::Buffer& buffer, Memory& memory) const;
+  void reset_device(const plan::Buffer& buffer, Memory& memory);
+  void copy_on_device(CUdeviceptr to, CUdeviceptr from, uint64_t bytes) const;
+
+  const cuda::Context& context_;
+  const plan::Plan& plan_;
+  CUstream stream_;
+  Transfers transfers_;
+  std::vector<Memory> memory_;
+  bool is_first_reset_ = true;
+};
+
+}  // namespace ptxrun::run

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "cuda/context.h"
+#include "plan/plan.h"
+#include "run/buffers.h"
+#include "run/modules.h"
+
+namespace ptxrun::run {
+
+// A plan's operations with their addresses filled in, so that queueing one costs little more than the driver's call.
+class Commands {
+ public:
+  Commands(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, const Buffers& buffers);
+
+  void enqueue(uint32_t operation, CUstream stream);
+  // Whether queueing it may wait for the device, as a copy of pageable memory does.
+  bool may_block(uint32_t operation) const;
+
+ private:
+  struct Arguments {
+    std::vector<std::byte> bytes;
+    std::vector<void*> pointers;  // Into `bytes`, one for each parameter.
+  };
+
+  void enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream);
+  void enqueue_copy(const plan::Copy& copy, CUstream stream) const;
+
+  const cuda::Context& context_;
+  const plan::Plan& plan_;
+  const Modules& modules_;
+  const Buffers& buffers_;
+  std::vector<Arguments> arguments_;  // For each operation.
+};
+
+}  // namespace ptxrun::run

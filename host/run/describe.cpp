@@ -1,0 +1,104 @@
+#include "run/describe.h"
+
+#include <map>
+
+#include "base/overloaded.h"
+#include "base/system.h"
+#include "plan/launch_shape.h"
+
+namespace ptxrun::run {
+namespace {
+
+std::string subject_of(const plan::Plan& plan, const plan::Operation& operation) {
+  const auto of_copy = [&](const plan::Copy& copy) {
+    const std::string from = describe(plan, copy.from);
+    const std::string to = describe(plan, copy.to);
+    return from == to ? from : fmt::format("{} to {}", from, to);
+  };
+  const auto of_launch = [](const plan::Launch& launch) {
+    return fmt::format("grid {}, block {}", plan::to_string(launch.grid), plan::to_string(launch.block));
+  };
+  return std::visit(Overloaded{of_launch, of_copy, [&](const plan::Fill& fill) { return describe(plan, fill.target); }},
+                    operation.action);
+}
+
+}  // namespace
+
+plan::DeviceLimits limits_of(const cuda::Device& device) {
+  if (device.is_simulator()) return {};
+  return {.name = device.name(),
+          .architecture = device.architecture(),
+          .sm_count = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .threads_per_block = device.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+          .block = {device.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                    device.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                    device.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+          .grid = {device.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                   device.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                   device.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+          .shared_bytes_per_block = device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)};
+}
+
+record::Device describe_device(const cuda::Device& device) {
+  return {.kind = device.is_simulator() ? "cpu" : "gpu",
+          .name = device.name(),
+          .driver = device.is_simulator() ? "simulator" : cuda::format_cuda_version(device.driver_version()),
+          .ordinal = static_cast<uint32_t>(device.ordinal()),
+          .architecture = fmt::format("sm_{}", device.architecture()),
+          .sm_count = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .memory_bytes = device.memory_bytes(),
+          .copy_engines = device.attribute(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT)};
+}
+
+record::NamedValues describe_environment() {
+  record::NamedValues values;
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_MODULE_LOADING",
+                           "CUDA_LAUNCH_BLOCKING", "CUDA_CACHE_DISABLE", "PTXRUN_DRIVER"}) {
+    if (const auto value = environment_variable(name)) values.emplace_back(name, *value);
+  }
+  return values;
+}
+
+void record_inputs(const plan::Plan& plan, record::Record& record) {
+  record.params = plan.params;
+  for (const plan::Module& module : plan.modules) record.modules.push_back({module.name, module.files, module.hash});
+}
+
+void record_operations(const plan::Plan& plan, record::Record& record) {
+  std::map<uint32_t, uint32_t> steps;
+  record.operations.reserve(plan.operations.size());
+  for (const plan::Operation& operation : plan.operations) {
+    record.operations.push_back({.name = operation.name,
+                                 .kind = std::string(kind_of(operation)),
+                                 .stream = plan.streams[operation.stream].name,
+                                 .waits_for = operation.waits_for,
+                                 .step = steps.emplace(operation.span.begin, steps.size()).first->second,
+                                 .line = operation.span.line(),
+                                 .turn = operation.turn,
+                                 .subject = subject_of(plan, operation),
+                                 .timed = operation.timed,
+                                 .bytes = operation.bytes,
+                                 .flops = operation.flops});
+  }
+}
+
+void record_loading(const Modules& modules, record::Record& record) {
+  for (size_t index = 0; index < record.modules.size(); ++index) {
+    record.modules[index].load_ms = modules.loaded()[index].load_ms;
+    record.modules[index].log = modules.loaded()[index].log;
+  }
+}
+
+void record_timing(const Timing& timing, const cuda::Driver& driver, record::Record& record) {
+  record.total_us = timing.total_us;
+  for (size_t index = 0; index < record.operations.size(); ++index) {
+    record::Operation& operation = record.operations[index];
+    operation.start_us = timing.operations[index].start_us;
+    operation.duration_us = timing.operations[index].duration_us;
+    operation.gated = timing.operations[index].gated;
+    if (driver.simulator != nullptr && operation.kind == "launch")
+      operation.instructions = driver.simulator->instruction_count(index);
+  }
+}
+
+}  // namespace ptxrun::run

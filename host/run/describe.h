@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cuda/device.h"
+#include "plan/device_limits.h"
+#include "plan/plan.h"
+#include "record/record.h"
+#include "run/modules.h"
+#include "run/timing.h"
+
+// Turns what the other layers know into the record's terms.
+namespace ptxrun::run {
+
+plan::DeviceLimits limits_of(const cuda::Device& device);
+record::Device describe_device(const cuda::Device& device);
+// The variables of the environment that change how the driver behaves.
+record::NamedValues describe_environment();
+
+void record_inputs(const plan::Plan& plan, record::Record& record);
+void record_operations(const plan::Plan& plan, record::Record& record);
+void record_loading(const Modules& modules, record::Record& record);
+void record_timing(const Timing& timing, const cuda::Driver& driver, record::Record& record);
+
+}  // namespace ptxrun::run

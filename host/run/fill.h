@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "cuda/context.h"
+
+namespace ptxrun::run {
+
+// Queues the writing of `element`, over and over, to `bytes` bytes of device memory.
+void enqueue_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes, std::span<const std::byte> element,
+                  CUstream stream);
+
+}  // namespace ptxrun::run

@@ -1,0 +1,27 @@
+#include "run/run_plan.h"
+
+#include <algorithm>
+
+#include "run/describe.h"
+#include "run/results.h"
+#include "run/runner.h"
+
+namespace ptxrun::run {
+
+void run_plan(const cuda::Context& context, const plan::Plan& plan, uint64_t repetitions, const Announce& announce,
+              record::Record& record) {
+  Outputs outputs(plan);
+  Runner runner(context, plan, announce);
+  record_loading(runner.modules(), record);
+  const FinalData final_data = [&](uint32_t buffer) { return runner.final_data(buffer); };
+  for (uint64_t done = 0; done < repetitions && record.status == Status::ok; ++done) {
+    record.checks.clear();
+    record_timing(runner.run(), context.driver(), record);
+    if (repetitions > 1) record.repetitions_us.push_back(record.total_us.value_or(0));
+    record.checks = check_expectations(plan, final_data);
+    if (!std::ranges::all_of(record.checks, &record::Check::passed)) record.status = Status::mismatch;
+  }
+  record.outputs = outputs.write(final_data);
+}
+
+}  // namespace ptxrun::run

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/source.h"
+#include "data/number.h"
+
+namespace ptxrun::spec {
+
+// Code relies on the order of these groups.
+enum class Op : uint8_t {
+  // Leaves.
+  constant,
+  name,
+  local,  // The index of an enclosing sum, or of a formula's element.
+  // These concern the buffer `name`.
+  length,
+  shape,
+  element,
+  // One operand.
+  negate,
+  bit_not,
+  logical_not,
+  abs,
+  floor,
+  ceil,
+  sqrt,
+  exp,
+  log,
+  log2,
+  sin,
+  cos,
+  // Two operands.
+  add,
+  subtract,
+  multiply,
+  divide,
+  floor_divide,
+  modulo,
+  ceil_div,
+  pow,
+  min,
+  max,
+  shift_left,
+  shift_right,
+  bit_and,
+  bit_or,
+  bit_xor,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  equal,
+  not_equal,
+  // These evaluate their operands only as needed.
+  logical_and,
+  logical_or,
+  select,
+  sum,
+  max_of
+};
+
+struct Expression {
+  Op op = Op::constant;
+  bool is_final = false;      // An element of final(x).
+  bool is_imaginary = false;  // imag(x[k]).
+  bool is_part = false;       // real(x[k]) or imag(x[k]).
+  uint16_t height = 1;
+  uint32_t slot = 0;  // Which local; for an element in a bound formula, which input.
+  Span span;
+  data::Number value;
+  std::string name;
+  std::vector<Expression> operands;
+};
+
+// Text from a spec or a flag, with the place of each of its characters.
+class Text {
+ public:
+  // `span` covers the text as written. Where escapes make the two differ, every part of the text gets all of it.
+  Text(std::string_view text, Span span) : text_(text), span_(span) {}
+
+  std::string_view view() const { return text_; }
+  Span span() const { return span_; }
+  Text part(size_t begin, size_t end = std::string_view::npos) const;
+
+ private:
+  std::string_view text_;
+  Span span_;
+};
+
+Expression parse_expression(Text text);
+
+struct SliceBounds {
+  std::optional<Expression> begin;
+  std::optional<Expression> end;
+};
+
+// "[a:b]", with its brackets.
+SliceBounds parse_slice(Text text);
+
+// Whether an expression can refer to `name`: an identifier that is not a keyword.
+bool is_usable_name(std::string_view name);
+
+}  // namespace ptxrun::spec

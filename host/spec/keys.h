@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+// The keys of each kind of object in a spec.
+namespace ptxrun::spec::keys {
+
+using List = std::span<const std::string_view>;
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): the lists count themselves.
+inline constexpr std::string_view kSpec[] = {"$schema", "version", "description", "params", "modules", "variants",
+                                             "buffers", "streams", "sync",        "steps",  "outputs", "expect"};
+inline constexpr std::string_view kTextParam[] = {"text"};
+inline constexpr std::string_view kModule[] = {"files"};
+inline constexpr std::string_view kVariant[] = {"description", "modules", "params"};
+inline constexpr std::string_view kBuffer[] = {"type", "shape",   "file",   "cast", "values",
+                                               "fill", "formula", "random", "host"};
+inline constexpr std::string_view kRandom[] = {"uniform", "normal", "integers", "seed"};
+inline constexpr std::string_view kComplex[] = {"re", "im"};
+inline constexpr std::string_view kStream[] = {"count", "priority"};
+inline constexpr std::string_view kLaunch[] = {"launch", "module", "grid", "threads", "block",  "args",  "shared",
+                                               "flops",  "bytes",  "if",   "name",    "stream", "after", "timed"};
+inline constexpr std::string_view kUpload[] = {"upload", "to", "if", "name", "stream", "after", "timed"};
+inline constexpr std::string_view kDownload[] = {"download", "to", "if", "name", "stream", "after", "timed"};
+inline constexpr std::string_view kCopy[] = {"copy", "to", "if", "name", "stream", "after", "timed"};
+inline constexpr std::string_view kFill[] = {"fill", "value", "if", "name", "stream", "after", "timed"};
+inline constexpr std::string_view kLoop[] = {"for", "count", "let", "steps", "if"};
+inline constexpr std::string_view kExpectation[] = {"file", "cast", "values", "fill", "formula", "buffer",
+                                                    "atol", "rtol", "ulp",    "nan",  "where",   "sample"};
+// NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace ptxrun::spec::keys

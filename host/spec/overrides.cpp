@@ -1,0 +1,90 @@
+#include "spec/overrides.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/diagnostic.h"
+#include "base/paths.h"
+#include "base/suggest.h"
+#include "base/text.h"
+
+namespace ptxrun::spec {
+namespace {
+
+template <typename Item>
+Item& find_named(std::vector<Item>& items, std::string_view name, Span place, std::string_view noun) {
+  const auto found = std::ranges::find(items, name, &Item::name);
+  if (found != items.end()) return *found;
+  std::vector<std::string> known;
+  known.reserve(items.size());
+  for (const Item& item : items) known.push_back(item.name);
+  refuse(place, fmt::format("the spec has no {} '{}'", noun, name), suggest(name, known, fmt::format("{}s", noun)));
+}
+
+// A flag becomes a one-line file, so that its mistakes get a caret too.
+Text add_flag(Spec& spec, std::string_view flag, const std::string& value) {
+  const auto& file =
+      spec.sources.emplace_back(std::make_shared<SourceFile>("<command line>", fmt::format("{} {}", flag, value)));
+  return Text(file->text(), {file.get(), 0, static_cast<uint32_t>(file->text().size())}).part(flag.size() + 1);
+}
+
+void replace_value(Param& param, std::variant<Expression, Pattern> value) {
+  if (auto* original = std::get_if<Expression>(&param.value); original != nullptr && !param.replaced) {
+    param.replaced = std::move(*original);
+  }
+  param.value = std::move(value);
+}
+
+void apply_variant(Spec& spec, Text name) {
+  const Variant& variant = find_named(spec.variants, name.view(), name.span(), "variant");
+  for (const Param& param : variant.params) {
+    replace_value(find_named(spec.params, param.name, param.span, "param"), param.value);
+  }
+  for (const Module& module : variant.modules) find_named(spec.modules, module.name, module.span, "module") = module;
+}
+
+void set_param(Spec& spec, Text setting) {
+  const size_t equals = setting.view().find('=');
+  if (equals == std::string_view::npos) refuse(setting.span(), "--set takes NAME=VALUE", "such as --set n=1024");
+  const Text name = setting.part(0, equals);
+  const Text value = setting.part(equals + 1);
+  Param& param = find_named(spec.params, trim(name.view()), name.span(), "param");
+  if (std::holds_alternative<Pattern>(param.value)) {
+    replace_value(param, literal_pattern(std::string(value.view()), value.span()));
+    return;
+  }
+  if (value.view().find(',') != std::string_view::npos && value.view().find_first_of("([") == std::string_view::npos) {
+    refuse(value.span(), "--set takes one value here", "write numbers with a decimal point and no thousands separator");
+  }
+  replace_value(param, parse_expression(value));
+}
+
+void swap_module(Spec& spec, Text setting) {
+  if (spec.modules.empty()) refuse(setting.span(), "the spec has no module to replace");
+  const size_t equals = setting.view().find('=');
+  // A file's own name may hold '=', as in "tile=32.ptx".
+  const bool is_named = equals != std::string_view::npos && !file_exists(std::string(setting.view()));
+  const Text name = setting.part(0, equals);
+  const Text file = setting.part(is_named ? equals + 1 : 0);
+  Module& module = is_named ? find_named(spec.modules, name.view(), name.span(), "module") : spec.modules.front();
+  const std::string path(file.view());
+  module.files = {{file_exists(path) ? literal_pattern(path, file.span()) : parse_pattern(file), ""}};
+}
+
+}  // namespace
+
+void apply_overrides(Spec& spec, const Overrides& overrides) {
+  Diagnostics diagnostics;
+  if (overrides.variant)
+    diagnostics.attempt([&] { apply_variant(spec, add_flag(spec, "--variant", *overrides.variant)); });
+  for (const std::string& setting : overrides.params) {
+    diagnostics.attempt([&] { set_param(spec, add_flag(spec, "--set", setting)); });
+  }
+  for (const std::string& setting : overrides.modules) {
+    diagnostics.attempt([&] { swap_module(spec, add_flag(spec, "--module", setting)); });
+  }
+  diagnostics.throw_if_errors();
+}
+
+}  // namespace ptxrun::spec

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <unordered_set>
+
+#include "spec/json.h"
+#include "spec/spec.h"
+
+namespace ptxrun::spec {
+
+using NameSet = std::unordered_set<std::string>;
+
+// The names of the `buffers` tell a pointer from an expression.
+Argument read_argument(const Json& json, const NameSet& buffers);
+
+}  // namespace ptxrun::spec

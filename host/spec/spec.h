@@ -1,0 +1,201 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "data/random.h"
+#include "data/type.h"
+#include "spec/formula.h"
+#include "spec/pattern.h"
+
+// A spec as written: well formed, with nothing evaluated yet.
+namespace ptxrun::spec {
+
+struct Path {
+  Pattern text;
+  std::string folder;  // What it is relative to.
+};
+
+struct Param {
+  std::string name;
+  Span span;
+  std::variant<Expression, Pattern> value;
+  std::optional<Expression> replaced;  // The spec's own value under an override, which stays a double if this is one.
+};
+
+struct Module {
+  std::string name;
+  Span span;
+  std::vector<Path> files;
+};
+
+struct Variant {
+  std::string name;
+  std::vector<Module> modules;
+  std::vector<Param> params;
+};
+
+struct FileData {
+  Path path;
+  bool cast = false;
+};
+
+struct InlineData {
+  std::vector<Value> values;
+  data::Shape shape;
+  Span span;
+};
+
+struct FillData {
+  Value value;
+};
+
+struct FormulaData {
+  Value value;
+};
+
+struct RandomData {
+  data::Distribution::Kind kind = data::Distribution::Kind::uniform;
+  Expression first;
+  Expression second;
+  std::optional<Expression> seed;
+  Span span;
+};
+
+using DataSource = std::variant<std::monostate, FileData, InlineData, FillData, FormulaData, RandomData>;
+
+struct Buffer {
+  std::string name;
+  Span span;
+  std::optional<data::Type> type;
+  std::optional<std::vector<Expression>> shape;
+  DataSource source;
+  bool pageable = false;
+};
+
+enum class Priority : uint8_t { normal, high, low };
+
+struct Stream {
+  std::string name;
+  Span span;
+  std::optional<Expression> count;
+  Priority priority = Priority::normal;
+};
+
+struct StreamChoice {
+  Pattern name;
+  std::optional<Expression> index;
+};
+
+enum class Access : uint8_t { in, out, inout };
+
+struct NullArgument {};
+
+struct TypedArgument {
+  data::Type type = data::Type::u8;
+  std::vector<Value> values;
+};
+
+struct PointerArgument {
+  Slice slice;
+  std::optional<Access> access;
+};
+
+struct Argument {
+  Span span;
+  std::variant<NullArgument, Expression, TypedArgument, PointerArgument> value;
+};
+
+// One to three sizes.
+struct Extent {
+  std::vector<Expression> sizes;
+  Span span;
+};
+
+struct Launch {
+  Pattern kernel;
+  std::optional<Pattern> module;
+  Extent grid;
+  bool grid_counts_threads = false;
+  std::optional<Extent> block;
+  std::vector<Argument> arguments;
+  Span arguments_span;
+  std::optional<Expression> shared;
+  std::optional<Expression> flops;
+  std::optional<Expression> bytes;
+};
+
+enum class Direction : uint8_t { upload, download, on_device };
+
+struct Copy {
+  Direction direction = Direction::upload;
+  Slice from;
+  std::optional<Slice> to;
+};
+
+struct Fill {
+  Slice target;
+  Value value;
+};
+
+struct Operation {
+  std::variant<Launch, Copy, Fill> action;
+  std::optional<Pattern> name;
+  std::optional<StreamChoice> stream;
+  std::vector<Pattern> after;
+  bool timed = true;
+};
+
+struct Step;
+
+struct Loop {
+  std::string index;
+  Span index_span;
+  Expression count;
+  std::vector<Param> let;
+  std::vector<Step> steps;
+};
+
+struct Step {
+  Span span;
+  std::optional<Expression> condition;
+  std::variant<Operation, Loop> body;
+};
+
+struct Output {
+  std::string buffer;
+  Span span;
+  Pattern path;
+};
+
+struct Expectation {
+  std::string buffer;
+  Span span;
+  DataSource source;
+  std::optional<Pattern> reference;  // Another buffer, in place of a source.
+  std::optional<Expression> atol;
+  std::optional<Expression> rtol;
+  std::optional<Expression> ulp;
+  bool nan = false;
+  std::optional<Expression> where;
+  std::optional<Expression> sample;
+};
+
+struct Spec {
+  std::vector<std::shared_ptr<const SourceFile>> sources;  // The file, then any overrides; spans point into them.
+  std::string description;
+  std::vector<Param> params;
+  std::vector<Module> modules;
+  std::vector<Variant> variants;
+  std::vector<Buffer> buffers;
+  std::vector<Stream> streams;
+  bool manual_sync = false;
+  std::vector<Step> steps;
+  std::vector<Output> outputs;
+  std::vector<Expectation> expectations;
+};
+
+}  // namespace ptxrun::spec

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+
+namespace ptxrun::cli {
+
+inline constexpr std::string_view kDescription =
+    "Runs GPU kernels from PTX and a JSON spec, with no host program. `ptxrun SPEC` is short for `ptxrun run SPEC`.";
+
+inline constexpr std::string_view kFooter = R"(Examples:
+  ptxrun launch_specs/add.json --set a=5 --set b=9
+  ptxrun launch_specs/matmul_f32.json --set n=4000 --module ptx/matmul_tiled.ptx
+  ptxrun launch_specs/pipeline.json --device cpu --json record.json
+  ptxrun check my_spec.json
+  ptxrun run --help
+
+A small spec:
+  {
+    "modules": {"main": "kernel.ptx"},
+    "buffers": {"x": {"type": "f32", "shape": [1000], "formula": "i"},
+                "y": {"type": "f32", "shape": [1000]}},
+    "steps": [{"launch": "twice", "threads": 1000, "block": 256, "args": ["x", "y", 1000]}],
+    "expect": {"y": {"formula": "2 * x[i]"}},
+    "outputs": {"y": "y.npy"}
+  }
+
+Exit codes:
+  0  it ran, and every expectation held
+  1  a mismatch
+  2  bad input: flags, spec, PTX, data, or a launch that cannot be made
+  3  a kernel faulted, hung or ran out of time, or the driver crashed
+  4  the machine: no usable driver, out of memory, a file that cannot be written)";
+
+inline constexpr std::string_view kRunFooter = R"(Examples:
+  ptxrun run spec.json --set n=1024 --out results
+  ptxrun run spec.json --variant tiled --repeat 20 --json -)";
+
+inline constexpr std::string_view kCheckFooter = R"(Examples:
+  ptxrun check spec.json
+  ptxrun check spec.json --set chunks=64 --json plan.json)";
+
+}  // namespace ptxrun::cli

@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <csignal>
+
+#include "app/commands.h"
+#include "app/publisher.h"
+#include "base/paths.h"
+#include "base/suggest.h"
+#include "base/system.h"
+#include "data/number.h"
+#include "help_text.h"
+
+namespace ptxrun::cli {
+namespace {
+
+double parse_amount(std::string_view flag, const std::string& text) {
+  const auto number = data::parse_number(text);
+  if (!number || !std::isfinite(number->as_double()) || number->as_double() < 0) {
+    refuse({}, fmt::format("{} takes a number, 0 or more, and not '{}'", flag, text));
+  }
+  return number->as_double();
+}
+
+uint64_t parse_count(std::string_view flag, const std::string& text) {
+  const auto whole = data::parse_number(text).value_or(data::Number()).whole();
+  if (!whole || *whole < 1) refuse({}, fmt::format("{} takes a whole number, 1 or more, and not '{}'", flag, text));
+  return static_cast<uint64_t>(*whole);
+}
+
+class CommandLine {
+ public:
+  CommandLine() : root_(std::string(kDescription), "ptxrun") {
+    root_.set_version_flag("--version", "ptxrun " PTXRUN_VERSION, "Print the version and exit");
+    root_.footer(std::string(kFooter));
+    root_.require_subcommand(0, 1);
+    root_.get_formatter()->column_width(26);
+
+    CLI::App& run = add_command("run", "Run a spec, check and write its results, and time each operation", kRunFooter,
+                                app::run_command);
+    add_spec_flags(run);
+    add_run_flags(run);
+    add_spec_flags(add_command("check", "Find all that can be known without running; needs no GPU", kCheckFooter,
+                               app::check_command));
+    add_command("devices", "List the devices and the driver", "", app::devices_command);
+  }
+
+  int execute(std::vector<std::string> arguments) {
+    put_command_first(arguments);
+    std::ranges::reverse(arguments);
+    try {
+      root_.parse(arguments);
+    } catch (const CLI::Success& request) {
+      return root_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      refuse({}, error.what(), "see `ptxrun --help`");
+    }
+    if (root_.get_subcommands().empty()) {
+      print(StandardStream::error, root_.help());
+      return exit_code_of(Status::invalid);
+    }
+    const CLI::App& command = *root_.get_subcommands().front();
+    refuse_extras(command);
+    set_verbosity(options_.verbosity);
+    return handlers_.at(command.get_name())(options_);
+  }
+
+ private:
+  using Handler = int (*)(const app::Options&);
+  using Setter = std::function<void(const std::string&)>;
+
+  CLI::App& add_command(const std::string& name, const std::string& description, std::string_view footer,
+                        Handler handler) {
+    handlers_[name] = handler;
+    CLI::App& command = *root_.add_subcommand(name, description)->footer(std::string(footer))->allow_extras();
+    add_value(command, "--json", "FILE", "Write the record; - is standard output",
+              [this](auto& text) { options_.json = text; });
+    command.add_flag_callback(
+        "-v,--verbose", [this] { options_.verbosity = Verbosity::verbose; },
+        "Log each stage, and list every operation");
+    command.add_flag_callback(
+        "-q,--quiet", [this] { options_.verbosity = Verbosity::quiet; }, "Print only problems and printed outputs");
+    return command;
+  }
+
+  // As with a compiler's flags, the last value given wins.
+  static void add_value(CLI::App& command, const std::string& flag, const std::string& value, const std::string& help,
+                        const Setter& set) {
+    command.add_option_function<std::string>(flag, set, help)->option_text(value)->take_last();
+  }
+
+  static void add_list(CLI::App& command, const std::string& flag, const std::string& value, const std::string& help,
+                       std::vector<std::string>& list) {
+    command.add_option(flag, list, help)->option_text(value)->allow_extra_args(false);
+  }
+
+  void add_spec_flags(CLI::App& command) {
+    command.add_option("SPEC", options_.spec, "The spec, a JSON file")->required()->option_text(" ");
+    add_list(command, "--set", "NAME=VALUE", "Replace a param; may be repeated", options_.overrides.params);
+    add_list(command, "--module", "[NAME=]FILE", "Replace a module; without NAME, the first",
+             options_.overrides.modules);
+    add_value(command, "--variant", "NAME", "Apply one of the spec's variants",
+              [this](auto& text) { options_.overrides.variant = text; });
+    add_value(command, "--device", "DEVICE", "auto (the default), gpu, cpu or a GPU's number",
+              [this](auto& text) { options_.device = app::parse_device_choice(text); });
+    add_value(command, "--out", "DIR", "The folder for outputs (default: the current one)",
+              [this](auto& text) { options_.planning.output_folder = text; });
+    command.add_flag("--allow-races", options_.planning.allow_races,
+                     "Under manual sync, run steps that nothing orders");
+  }
+
+  void add_run_flags(CLI::App& command) {
+    add_value(command, "--repeat", "N", "Run and check N times, each from the initial data",
+              [this](auto& text) { options_.repeat = parse_count("--repeat", text); });
+    add_value(command, "--timeout", "SECONDS",
+              fmt::format("The limit for one run of the steps (default: {}; 0: none)", app::kDefaultTimeoutSeconds),
+              [this](auto& text) { options_.timeout_seconds = parse_amount("--timeout", text); });
+  }
+
+  std::vector<std::string> command_names() const {
+    std::vector<std::string> names;
+    for (const auto& [name, handler] : handlers_) names.push_back(name);
+    return names;
+  }
+
+  // Flags may come before the command, and "run" may be left out.
+  void put_command_first(std::vector<std::string>& arguments) const {
+    if (arguments.size() == 1 && arguments[0] == "help") arguments[0] = "--help";
+    if (arguments.empty() || arguments[0] == "--help" || arguments[0] == "-h" || arguments[0] == "--version") return;
+    auto word = arguments.begin();
+    while (word < arguments.end() && word->starts_with('-')) {
+      const CLI::Option* option = root_.get_subcommand("run")->get_option_no_throw(*word);
+      word += option != nullptr && option->get_items_expected_min() > 0 && word + 1 < arguments.end() ? 2 : 1;
+    }
+    if (word < arguments.end() && handlers_.contains(*word)) {
+      std::rotate(arguments.begin(), word, word + 1);
+      return;
+    }
+    if (word < arguments.end() && word->find_first_of("./") == std::string::npos && !file_exists(*word)) {
+      refuse({}, fmt::format("'{}' is neither a command nor a file", *word),
+             suggest(*word, command_names(), "commands"));
+    }
+    arguments.insert(arguments.begin(), "run");
+  }
+
+  static void refuse_extras(const CLI::App& command) {
+    const std::vector<std::string> extras = command.remaining();
+    const auto flag =
+        std::ranges::find_if(extras, [](const std::string& word) { return word.starts_with('-') && word != "--"; });
+    if (flag != extras.end()) {
+      std::vector<std::string> known;
+      for (const CLI::Option* option : command.get_options()) {
+        for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+      }
+      const std::string name = flag->substr(0, flag->find('='));
+      refuse({}, fmt::format("`ptxrun {}` has no flag {}", command.get_name(), name), suggest(name, known, "flags"));
+    }
+    for (const std::string& word : extras) {
+      if (word == "--") continue;
+      refuse({}, fmt::format("unexpected argument '{}'", word),
+             word.find('=') != std::string::npos ? "each param needs its own --set" : "see `ptxrun --help`");
+    }
+  }
+
+  CLI::App root_;
+  app::Options options_;
+  std::map<std::string, Handler> handlers_;
+};
+
+}  // namespace
+}  // namespace ptxrun::cli
+
+int main(int count, char** words) {
+  using namespace ptxrun;
+  // A closed pipe or a file size limit is then a failed write, which is reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return cli::CommandLine().execute({words + 1, words + count});
+  } catch (const Error& error) {
+    return app::show_error(error);
+  } catch (const std::exception& error) {
+    return app::show_error(Error(Status::error, error.what()));
+  }
+}
