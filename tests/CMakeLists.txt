@@ -4,6 +4,10 @@ add_library(test_support STATIC support/scratch.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC ptxrun_base GTest::gmock GTest::gtest_main)
 
+add_library(run_support STATIC support/random_spec.cpp support/spec_run.cpp)
+target_link_libraries(run_support PUBLIC test_support ptxrun_run ptxrun_sim)
+target_compile_options(run_support PRIVATE -O0)
+
 # One program for each folder. Tests run from the repository's root and hold no absolute path, so that they can travel.
 function(ptxrun_tests name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -20,5 +24,5 @@ endfunction()
 foreach(layer base data ptx spec plan record cuda sim report)
   ptxrun_tests(${layer} ptxrun_${layer})
 endforeach()
-ptxrun_tests(run ptxrun_run ptxrun_sim)
-ptxrun_tests(conformance ptxrun_run ptxrun_sim)
+ptxrun_tests(run run_support)
+ptxrun_tests(conformance run_support)
