@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/diagnostic.h"
@@ -22,6 +23,16 @@ class DefinitionChain {
     DefinitionChain& chain_;
   };
 
+  // Runs `action`, whose failure is no mistake. It may close a cycle that real use never does, so nothing keeps it.
+  template <typename Action>
+  void speculate(Action&& action) {
+    const bool outer = std::exchange(is_speculating_, true);
+    Diagnostics().attempt(action);
+    is_speculating_ = outer;
+  }
+
+  bool is_speculating() const { return is_speculating_; }
+
  private:
   struct Entry {
     const void* identity;
@@ -30,6 +41,7 @@ class DefinitionChain {
   };
 
   std::vector<Entry> entries_;
+  bool is_speculating_ = false;
 };
 
 // A value that is worked out when first wanted. A failure is kept too, so that its many users repeat one error.
@@ -45,7 +57,7 @@ class Lazy {
     try {
       return value_.emplace(compute());
     } catch (const Error& error) {
-      failure_ = error;
+      if (!chain.is_speculating()) failure_ = error;
       throw;
     }
   }

@@ -55,7 +55,8 @@ std::string output_path(const spec::Output& written, const std::string& folder, 
   const std::string name = written.path.expand(scope);
   if (name == "-") return name;
   const Span place = written.path.span;
-  if (name.empty() || name.ends_with('/') || name.find('\0') != std::string::npos) {
+  const std::string_view last = std::string_view(name).substr(name.rfind('/') + 1);
+  if (last.empty() || last == "." || last == ".." || name.find('\0') != std::string::npos) {
     refuse(place, "an output needs a file's name, or \"-\" to print it");
   }
   const std::string path = join_path(folder, name);

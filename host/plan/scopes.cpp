@@ -13,16 +13,25 @@ constexpr std::string_view kSmCount = "device.sm_count";
 // A buffer's definition holds several expressions and a few stack frames of its own.
 constexpr size_t kBufferHeight = 32;
 
-bool was_a_double(const spec::Param& param, spec::Scope& scope) {
+bool was_a_double(const spec::Param& param, NameScope& scope) {
   bool is_double = false;
   // The replaced value may make no sense beside the other overrides, which is no mistake of the user's.
-  if (param.replaced) Diagnostics().attempt([&] { is_double = !evaluate(*param.replaced, scope).is_integer(); });
+  if (param.replaced)
+    scope.root().chain().speculate([&] { is_double = !evaluate(*param.replaced, scope).is_integer(); });
   return is_double;
 }
 
-ParamValue compute_param(const spec::Param& param, spec::Scope& scope) {
+ParamValue compute_param(const spec::Param& param, NameScope& scope) {
   if (const auto* text = std::get_if<spec::Pattern>(&param.value)) return text->expand(scope);
-  const data::Number value = evaluate(std::get<spec::Expression>(param.value), scope);
+  const auto& expression = std::get<spec::Expression>(param.value);
+  const bool is_bare_word = expression.op == spec::Op::name && !param.replaced &&
+                            scope.find_param(expression.name, expression.span) == nullptr &&
+                            !scope.root().has_buffer(expression.name);
+  if (is_bare_word) {
+    throw scope.unknown_name(expression.name, expression.span)
+        .with_note({}, fmt::format(R"(a param that holds text is written {{"text": "{}"}})", expression.name));
+  }
+  const data::Number value = evaluate(expression, scope);
   return was_a_double(param, scope) ? data::Number::real(value.as_double()) : value;
 }
 
@@ -32,13 +41,14 @@ ParamTable::ParamTable(const std::vector<spec::Param>& params) : params_(params)
   for (const spec::Param& param : params) indices_.emplace(param.name, indices_.size());
 }
 
-const ParamValue* ParamTable::find(const std::string& name, Span place, spec::Scope& scope, DefinitionChain& chain) {
+const ParamValue* ParamTable::find(const std::string& name, Span place, NameScope& scope) {
   const auto found = indices_.find(name);
   if (found == indices_.end()) return nullptr;
   const spec::Param& param = params_[found->second];
   const auto* expression = std::get_if<spec::Expression>(&param.value);
   const size_t height = expression != nullptr ? expression->height + 2 : kBufferHeight;
-  return &values_[found->second].get(chain, name, place, height, [&] { return compute_param(param, scope); });
+  return &values_[found->second].get(scope.root().chain(), name, place, height,
+                                     [&] { return compute_param(param, scope); });
 }
 
 data::Number NameScope::number(const std::string& name, Span place) {
@@ -53,9 +63,13 @@ data::Number NameScope::number(const std::string& name, Span place) {
         place, fmt::format("'{}' is a buffer, but a number is wanted", name),
         fmt::format("len({0}) is its size, {0}[k] an element, and the argument \"{0}[k:]\" a pointer into it", name));
   }
+  throw unknown_name(name, place);
+}
+
+Error NameScope::unknown_name(const std::string& name, Span place) {
   std::vector<std::string> known = param_names();
   for (std::string& buffer : root().buffer_names()) known.push_back(std::move(buffer));
-  refuse(place, fmt::format("unknown name '{}'", name), suggest(name, known, "names"));
+  return input_error(place, fmt::format("unknown name '{}'", name), suggest(name, known, "names"));
 }
 
 std::optional<std::string> NameScope::text(const std::string& name, Span place) {
@@ -79,7 +93,7 @@ SpecScope::SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::ve
 }
 
 const ParamValue* SpecScope::find_param(const std::string& name, Span place) {
-  return name == kSmCount ? &sm_count_ : params_.find(name, place, *this, chain_);
+  return name == kSmCount ? &sm_count_ : params_.find(name, place, *this);
 }
 
 std::vector<std::string> SpecScope::param_names() const {
@@ -148,7 +162,7 @@ void LoopScope::start_turn(uint64_t index) {
 
 const ParamValue* LoopScope::find_param(const std::string& name, Span place) {
   if (name == loop_.index) return &index_;
-  const ParamValue* value = let_.find(name, place, *this, outer_.root().chain());
+  const ParamValue* value = let_.find(name, place, *this);
   return value != nullptr ? value : outer_.find_param(name, place);
 }
 

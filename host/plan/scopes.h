@@ -14,13 +14,16 @@ namespace ptxrun::plan {
 
 using ParamValue = std::variant<data::Number, std::string>;
 
+class NameScope;
+class SpecScope;
+
 // Params that may use each other in any order.
 class ParamTable {
  public:
   explicit ParamTable(const std::vector<spec::Param>& params);
 
   // Null for a name that is not here.
-  const ParamValue* find(const std::string& name, Span place, spec::Scope& scope, DefinitionChain& chain);
+  const ParamValue* find(const std::string& name, Span place, NameScope& scope);
   void forget_values() { values_.assign(params_.size(), {}); }
   const std::vector<spec::Param>& params() const { return params_; }
 
@@ -30,13 +33,12 @@ class ParamTable {
   std::vector<Lazy<ParamValue>> values_;
 };
 
-class SpecScope;
-
 // The names that one place in a spec can see.
 class NameScope : public spec::Scope {
  public:
   data::Number number(const std::string& name, Span place) override;
   std::optional<std::string> text(const std::string& name, Span place) override;
+  Error unknown_name(const std::string& name, Span place);
 
   virtual const ParamValue* find_param(const std::string& name, Span place) = 0;
   virtual std::vector<std::string> param_names() const = 0;

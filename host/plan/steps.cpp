@@ -44,13 +44,13 @@ class Unroller {
 
  private:
   bool unroll_step(const spec::Step& step, NameScope& scope) {
-    if (step.condition && !spec::is_true(evaluate(*step.condition, scope))) return true;
-    if (const auto* loop = std::get_if<spec::Loop>(&step.body)) return unroll_loop(*loop, scope);
     try {
+      if (step.condition && !spec::is_true(evaluate(*step.condition, scope))) return true;
+      if (const auto* loop = std::get_if<spec::Loop>(&step.body)) return unroll_loop(*loop, scope);
       add_operation(std::get<spec::Operation>(step.body), step.span, scope);
     } catch (Error& error) {
       error.locate(step.span);
-      if (turn_.empty() || std::ranges::count(turn_, 0) == std::ssize(turn_)) throw;
+      if (std::ranges::count(turn_, 0) == std::ssize(turn_)) throw;
       throw std::move(error).with_note({}, "in the turn where " + describe_turn());
     }
     return true;
@@ -87,12 +87,18 @@ class Unroller {
 
   void add_operation(const spec::Operation& written, Span span, NameScope& scope) {
     Operation operation{.name = name_of(written, scope), .turn = turn_, .span = span, .timed = written.timed};
-    for (const spec::Pattern& name : written.after) {
-      if (const auto earlier = latest_named(name.expand(scope), name.span))
+    // The name counts even if this step has a mistake, so that the steps after it draw no more errors.
+    const auto [entry, is_first] = latest_.try_emplace(operation.name);
+    std::optional<uint32_t>& latest = entry->second;
+    for (const spec::Pattern& pattern : written.after) {
+      const std::string name = pattern.expand(scope);
+      if (is_first && name == operation.name) {
+        refuse(pattern.span, fmt::format("no earlier operation is named '{}'; this is the first", name),
+               R"(to wait for a loop's previous turn, give the first turn a step of its own with "if")");
+      }
+      if (const auto earlier = latest_named(name, pattern.span, operation.name))
         operation.dependencies.push_back({*earlier});
     }
-    // The name counts from here on, so that a mistake in this step draws no more errors from those after it.
-    std::optional<uint32_t>& latest = latest_[operation.name];
     const bool runs =
         std::visit([&](const auto& action) { return set_action(action, scope, operation); }, written.action);
     if (!runs) return;
@@ -109,10 +115,12 @@ class Unroller {
     return copy != nullptr ? kCopyNames.at(static_cast<size_t>(copy->direction)) : "fill";
   }
 
-  std::optional<uint32_t> latest_named(const std::string& name, Span place) const {
+  std::optional<uint32_t> latest_named(const std::string& name, Span place, const std::string& own_name) const {
     if (const auto found = latest_.find(name); found != latest_.end()) return found->second;
     std::vector<std::string> known;
-    for (const auto& [each, index] : latest_) known.push_back(each);
+    for (const auto& [each, index] : latest_) {
+      if (index || each != own_name) known.push_back(each);
+    }
     std::ranges::sort(known);
     refuse(place, fmt::format("no earlier operation is named '{}'", name), suggest(name, known, "earlier names"));
   }

@@ -74,7 +74,8 @@ class ExpressionParser {
     expect("[");
     if (!rest().starts_with(':')) bounds.begin = conditional();
     if (rest().starts_with(']') || rest().starts_with(',')) {
-      refuse(text_.span(), "a slice is written [begin:end]", "it counts elements of the flattened buffer");
+      refuse(text_.span(), "a slice is written [begin:end]",
+             "it counts elements of the flattened buffer; to pass an element's initial value, write (x[k])");
     }
     expect(":");
     if (!rest().starts_with(']')) bounds.end = conditional();
@@ -103,6 +104,7 @@ class ExpressionParser {
     std::string hint;
     if (rest().starts_with('*')) hint = "a power is written pow(a, b)";
     if (rest().starts_with('=')) hint = "a comparison is written ==";
+    if (rest().starts_with('{')) hint = "this is an expression already, so leave the braces out";
     if (rest().starts_with(':')) hint = "a slice stands alone, as a step's buffer or an argument";
     refuse(text_.part(at_, at_ + 1).span(), fmt::format("expected {}, but {}", wanted, found), hint);
   }

@@ -59,9 +59,16 @@ Fields::Fields(const Json& object, std::string_view what, keys::List known) : ob
 }
 
 const Json& Fields::required(std::string_view key) const {
-  const Json* member = find(key);
-  if (member == nullptr) refuse(object_.span, fmt::format("{} needs the key \"{}\"", what_, key));
-  return *member;
+  require_all({key});
+  return *find(key);
+}
+
+void Fields::require_all(std::initializer_list<std::string_view> keys) const {
+  std::vector<std::string> missing;
+  for (const std::string_view key : keys) {
+    if (find(key) == nullptr) missing.push_back(fmt::format("the key \"{}\"", key));
+  }
+  if (!missing.empty()) refuse(object_.span, fmt::format("{} needs {}", what_, join(missing, " and ")));
 }
 
 const Json* Fields::at_most_one_of(std::initializer_list<std::string_view> keys) const {

@@ -20,6 +20,8 @@ class Fields {
 
   const Json* find(std::string_view key) const { return object_.find(key); }
   const Json& required(std::string_view key) const;
+  // Names all the missing keys in one error.
+  void require_all(std::initializer_list<std::string_view> keys) const;
   // The member with one of these keys, which exclude each other.
   const Json* at_most_one_of(std::initializer_list<std::string_view> keys) const;
   const Json& one_of(std::initializer_list<std::string_view> keys) const;

@@ -63,7 +63,16 @@ class ElementEvaluator : public Evaluator {
 class FormulaSource : public data::Source {
  public:
   FormulaSource(Value value, data::Array layout, const std::vector<data::Array>& inputs)
-      : value_(std::move(value)), layout_(std::move(layout)), inputs_(inputs.begin(), inputs.end()) {}
+      : value_(std::move(value)), layout_(std::move(layout)), inputs_(inputs.begin(), inputs.end()) {
+    for (const data::Array& input : inputs) {
+      const auto* formula = dynamic_cast<const FormulaSource*>(input.source.get());
+      if (formula != nullptr) chain_ = std::max(chain_, formula->chain_ + 1);
+    }
+    if (chain_ > limits::kFormulaChain) {
+      refuse(value_.real.span,
+             fmt::format("formulas read each other in a chain longer than the limit of {}", limits::kFormulaChain));
+    }
+  }
 
   void read(uint64_t first, std::span<std::byte> out) const override {
     if (out.empty()) return;
@@ -87,6 +96,7 @@ class FormulaSource : public data::Source {
   Value value_;
   data::Array layout_;
   std::deque<RandomAccess> inputs_;
+  uint64_t chain_ = 1;  // Reading and destroying recurse this deep.
 };
 
 bool varies_by_element(const Expression& node) {

@@ -22,11 +22,11 @@ Item& find_named(std::vector<Item>& items, std::string_view name, Span place, st
   refuse(place, fmt::format("the spec has no {} '{}'", noun, name), suggest(name, known, fmt::format("{}s", noun)));
 }
 
-// A flag becomes a one-line file, so that its mistakes get a caret too.
+// A flag becomes a file, so that its mistakes get a caret too. Each has its own line, as a place holds only one error.
 Text add_flag(Spec& spec, std::string_view flag, const std::string& value) {
-  const auto& file =
-      spec.sources.emplace_back(std::make_shared<SourceFile>("<command line>", fmt::format("{} {}", flag, value)));
-  return Text(file->text(), {file.get(), 0, static_cast<uint32_t>(file->text().size())}).part(flag.size() + 1);
+  const std::string lead = fmt::format("{}{} ", std::string(spec.sources.size() - 1, '\n'), flag);
+  const auto& file = spec.sources.emplace_back(std::make_shared<SourceFile>("<command line>", lead + value));
+  return Text(file->text(), {file.get(), 0, static_cast<uint32_t>(file->text().size())}).part(lead.size());
 }
 
 void replace_value(Param& param, std::variant<Expression, Pattern> value) {
@@ -34,6 +34,16 @@ void replace_value(Param& param, std::variant<Expression, Pattern> value) {
     param.replaced = std::move(*original);
   }
   param.value = std::move(value);
+}
+
+// A misspelt name would otherwise show only once its variant is picked.
+void check_variant(Spec& spec, const Variant& variant, Diagnostics& diagnostics) {
+  for (const Param& param : variant.params) {
+    diagnostics.attempt([&] { find_named(spec.params, param.name, param.span, "param"); });
+  }
+  for (const Module& module : variant.modules) {
+    diagnostics.attempt([&] { find_named(spec.modules, module.name, module.span, "module"); });
+  }
 }
 
 void apply_variant(Spec& spec, Text name) {
@@ -76,6 +86,7 @@ void swap_module(Spec& spec, Text setting) {
 
 void apply_overrides(Spec& spec, const Overrides& overrides) {
   Diagnostics diagnostics;
+  for (const Variant& variant : spec.variants) check_variant(spec, variant, diagnostics);
   if (overrides.variant)
     diagnostics.attempt([&] { apply_variant(spec, add_flag(spec, "--variant", *overrides.variant)); });
   for (const std::string& setting : overrides.params) {

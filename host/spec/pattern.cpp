@@ -20,12 +20,13 @@ std::string text_of(const Expression& expression, Scope& scope) {
 }  // namespace
 
 std::string Pattern::expand(Scope& scope) const {
-  constexpr size_t kLongest = 1 << 20;
   std::string text;
   for (const auto& part : parts) {
     const auto* literal = std::get_if<std::string>(&part);
     text += literal != nullptr ? *literal : text_of(std::get<Expression>(part), scope);
-    if (text.size() > kLongest) refuse(span, "this text grows past the limit of " + format_bytes(kLongest));
+    if (text.size() > limits::kPatternBytes) {
+      refuse(span, "this text grows past the limit of " + format_bytes(limits::kPatternBytes));
+    }
   }
   return text;
 }

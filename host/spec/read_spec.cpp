@@ -63,7 +63,7 @@ class SpecReader {
   void read() {
     with("description", [&](const Json& json) { spec_.description = text_of(json).view(); });
     with("params", [&](const Json& json) { spec_.params = params_of(json); });
-    diagnostics_.attempt([&] { fields_.required("modules"); });
+    diagnostics_.attempt([&] { fields_.require_all({"modules", "steps"}); });
     for_each("modules", [&](const Json& json) { spec_.modules.push_back(read_module_entry(json, folder_)); });
     for_each("variants", [&](const Json& json) { spec_.variants.push_back(read_variant(json, folder_)); });
     for_each("buffers", [&](const Json& json) {
@@ -72,7 +72,7 @@ class SpecReader {
     });
     with("streams", [&](const Json& json) { read_streams(json); });
     diagnostics_.attempt([&] { spec_.manual_sync = fields_.choice("sync", {"auto", "manual"}) == 1; });
-    diagnostics_.attempt([&] { spec_.steps = read_steps(fields_.required("steps"), names_, diagnostics_); });
+    with("steps", [&](const Json& json) { spec_.steps = read_steps(json, names_, diagnostics_); });
     for_each("outputs", [&](const Json& json) {
       spec_.outputs.push_back({json.key, json.key_span, parse_pattern(text_of(json, "a file's name, or \"-\""))});
     });

@@ -1,0 +1,162 @@
+#include "plan/ordering.h"
+
+#include <fmt/core.h>
+
+#include <bitset>
+#include <random>
+
+#include "plan/builder.h"
+#include "plan/range_stamps.h"
+
+namespace ptxrun::plan {
+namespace {
+
+using test::PlanBuilder;
+using testing::HasSubstr;
+
+std::string on_three_streams(const std::string& steps) {
+  return R"("buffers": {"x": {"type": "u8", "shape": 8}, "y": {"type": "u8", "shape": 8}}, "streams": ["a", "b", "c"], "steps": [)" +
+         steps + "]";
+}
+
+// "2<0": operation 2 waits for operation 0.
+std::string waits_in(const Plan& plan) {
+  std::string text;
+  for (size_t index = 0; index < plan.operations.size(); ++index) {
+    for (const uint32_t earlier : plan.operations[index].waits_for) text += fmt::format("{}<{} ", index, earlier);
+  }
+  return text;
+}
+
+TEST(Ordering, WaitsOnlyForConflicts) {
+  for (const auto& [steps, waits] : std::initializer_list<std::pair<std::string, std::string>>{
+           {R"({"upload": "x[:4]"}, {"upload": "x[4:]", "stream": "a"}, {"download": "x[3:5]", "stream": "b"})",
+            "2<0 2<1 "},
+           {R"({"copy": "x", "to": "y"}, {"download": "x", "stream": "a"})", ""},
+           {R"({"upload": "x", "to": "y"}, {"fill": "x", "value": 0, "stream": "a"})", ""},
+           {R"({"download": "y", "to": "x"}, {"upload": "x", "stream": "a"})", "1<0 "},
+           {R"({"upload": "x"}, {"copy": "x", "to": "y", "stream": "a"}, {"fill": "x", "value": 0, "stream": "b"})",
+            "1<0 2<1 "},
+           {R"({"upload": "x"}, {"upload": "x"}, {"download": "y", "stream": "a", "after": "upload"})", "2<1 "}}) {
+    EXPECT_EQ(waits_in(PlanBuilder().plan(on_three_streams(steps))), waits) << steps;
+  }
+}
+
+TEST(Ordering, ManualSyncRefusesRaces) {
+  PlanBuilder builder;
+  const std::string manual = R"("sync": "manual", )";
+  const std::string racy = manual + on_three_streams(R"({"upload": "x[:5]"}, {"download": "x[2:]", "stream": "a"})");
+  EXPECT_THAT(
+      builder.refusal(racy),
+      HasSubstr("'download' on stream 'a' races with 'upload' on stream 'default' (line 1): both touch x[2:5]"));
+  EXPECT_EQ(
+      waits_in(builder.plan(
+          manual + on_three_streams(R"({"upload": "x"}, {"download": "x", "stream": "a", "after": ["upload"]})"))),
+      "1<0 ");
+  builder.options.allow_races = true;
+  EXPECT_EQ(waits_in(builder.plan(racy)), "");
+  EXPECT_THAT(builder.warnings(), HasSubstr("races with"));
+}
+
+constexpr uint32_t kModelOperations = 24;
+using OperationSet = std::bitset<kModelOperations>;
+
+Plan random_plan(std::mt19937& random, uint32_t count) {
+  const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
+  Plan plan;
+  plan.buffers.resize(2);
+  plan.streams.resize(1 + below(5));
+  for (uint32_t index = 0; index < count; ++index) {
+    Operation& operation = plan.operations.emplace_back();
+    operation.stream = below(static_cast<uint32_t>(plan.streams.size()));
+    for (uint32_t left = below(4); left > 0; --left) {
+      const uint32_t begin = below(12);
+      operation.accesses.push_back(
+          {{below(2), below(2) == 0 ? Side::host : Side::device, begin, begin + below(8)}, below(2) == 0});
+    }
+    if (index > 0 && below(3) == 0) operation.dependencies.push_back({below(index)});
+  }
+  return plan;
+}
+
+bool in_conflict(const Operation& first, const Operation& second) {
+  for (const auto& [a, a_writes] : first.accesses) {
+    for (const auto& [b, b_writes] : second.accesses) {
+      if ((a_writes || b_writes) && a.buffer == b.buffer && a.side == b.side &&
+          std::max(a.begin, b.begin) < std::min(a.end, b.end))
+        return true;
+    }
+  }
+  return false;
+}
+
+// Holds the waits to the transitive closure of what must be ordered. Returns whether that leaves a conflict unordered.
+bool check_against_model(const Plan& written, const Plan& ordered, Sync sync) {
+  std::vector<OperationSet> before(written.operations.size());
+  bool has_race = false;
+  for (uint32_t index = 0; index < before.size(); ++index) {
+    const Operation& operation = written.operations[index];
+    OperationSet direct;
+    OperationSet conflicts;
+    OperationSet same_stream;
+    OperationSet implied;
+    for (const Dependency& named : operation.dependencies) direct.set(named.operation);
+    for (uint32_t earlier = 0; earlier < index; ++earlier) {
+      conflicts[earlier] = in_conflict(written.operations[earlier], operation);
+      same_stream[earlier] = written.operations[earlier].stream == operation.stream;
+      if (same_stream[earlier] || (conflicts[earlier] && sync == Sync::automatic)) direct.set(earlier);
+      if (direct[earlier]) implied |= before[earlier];
+    }
+    before[index] = direct | implied;
+    has_race |= (conflicts & ~before[index]).any();
+    OperationSet waits;
+    for (const uint32_t earlier : ordered.operations[index].waits_for) waits.set(earlier);
+    EXPECT_EQ(waits, direct & ~implied & ~same_stream) << "operation " << index;
+    EXPECT_EQ(waits.count(), ordered.operations[index].waits_for.size());
+  }
+  return has_race;
+}
+
+TEST(Ordering, MatchesABruteForceModel) {
+  for (uint32_t seed = 0; seed < 500 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    for (const Sync sync : {Sync::automatic, Sync::manual}) {
+      std::mt19937 random(seed);
+      std::mt19937 same(seed);
+      const uint32_t count = 1 + seed % kModelOperations;
+      Plan plan = random_plan(random, count);
+      Diagnostics diagnostics;
+      order_operations(plan, sync, diagnostics);
+      EXPECT_EQ(diagnostics.has_errors(), check_against_model(random_plan(same, count), plan, sync));
+    }
+  }
+}
+
+TEST(RangeStamps, MatchAPlainArray) {
+  for (uint32_t seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<std::pair<uint64_t, uint64_t>> ranges(1 + seed % 20);
+    RangeStamps stamps;
+    for (auto& [begin, end] : ranges) {
+      begin = random() % 16;
+      end = begin + random() % 8;
+      stamps.announce(begin, end);
+    }
+    stamps.seal();
+    std::array<uint32_t, 24> bytes{};
+    uint32_t number = 0;
+    for (const auto& [first, last] : ranges) {
+      stamps.stamp(first, last, ++number);
+      std::fill(&bytes[first], &bytes[last], number);
+      for (uint64_t begin = 0; begin < bytes.size(); ++begin) {
+        uint32_t latest = 0;
+        for (uint64_t end = begin; end < bytes.size(); latest = std::max(latest, bytes[end++])) {
+          ASSERT_EQ(stamps.latest(begin, end), latest) << "seed " << seed << ", " << begin << " to " << end;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ptxrun::plan
