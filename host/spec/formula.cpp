@@ -3,51 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cstring>
 #include <deque>
-#include <mutex>
 
 #include "base/diagnostic.h"
+#include "spec/batch.h"
 
 namespace ptxrun::spec {
 namespace {
 
-// Reads single elements of an array, and brings it into memory once that proves worth it: a sampled check of a huge
-// buffer never does.
-class RandomAccess {
- public:
-  explicit RandomAccess(data::Array array) : array_(std::move(array)), memory_(array_.source->memory()) {}
-
-  const data::Array& array() const { return array_; }
-
-  void read(uint64_t index, std::span<std::byte> element) const {
-    constexpr uint64_t kElementsPerSingleRead = 4096;
-    if (memory_ == nullptr && single_reads_++ >= array_.count() / kElementsPerSingleRead + 4) {
-      const std::scoped_lock lock(loading_);
-      if (memory_ == nullptr) {
-        loaded_ = data::in_memory(array_);
-        memory_ = loaded_.source->memory();
-      }
-    }
-    if (const std::byte* memory = memory_) {
-      std::memcpy(element.data(), memory + index * element.size(), element.size());
-    } else {
-      array_.source->read(index, element);
-    }
-  }
-
- private:
-  data::Array array_;
-  mutable std::atomic<const std::byte*> memory_;
-  mutable std::atomic<uint64_t> single_reads_ = 0;
-  mutable std::mutex loading_;
-  mutable data::Array loaded_;
-};
-
 class ElementEvaluator : public Evaluator {
  public:
-  explicit ElementEvaluator(const std::deque<RandomAccess>& inputs) : inputs_(inputs) {}
+  explicit ElementEvaluator(const std::deque<FormulaInput>& inputs) : inputs_(inputs) {}
 
  private:
   // Binding leaves no names behind.
@@ -57,7 +23,7 @@ class ElementEvaluator : public Evaluator {
     inputs_[buffer.slot].read(index, element);
   }
 
-  const std::deque<RandomAccess>& inputs_;
+  const std::deque<FormulaInput>& inputs_;
 };
 
 class FormulaSource : public data::Source {
@@ -75,7 +41,19 @@ class FormulaSource : public data::Source {
   }
 
   void read(uint64_t first, std::span<std::byte> out) const override {
-    if (out.empty()) return;
+    constexpr size_t kLeastForBatch = 8;
+    const size_t size = size_of(layout_.type);
+    BatchEvaluator batch(layout_, inputs_);
+    for (; !out.empty(); first += Column::kCapacity) {
+      const std::span<std::byte> run = out.first(std::min(out.size(), Column::kCapacity * size));
+      const bool suits_batch = !value_.imaginary && run.size() >= kLeastForBatch * size;
+      if (!suits_batch || !batch.compute(value_.real, first, run)) read_exactly(first, run);
+      out = out.subspan(run.size());
+    }
+  }
+
+ private:
+  void read_exactly(uint64_t first, std::span<std::byte> out) const {
     ElementEvaluator evaluator(inputs_);
     const std::function evaluate = [&](const Expression& part) { return evaluator.evaluate(part); };
     uint64_t& index = evaluator.locals[Evaluator::kFlatIndex];
@@ -92,10 +70,9 @@ class FormulaSource : public data::Source {
     }
   }
 
- private:
   Value value_;
   data::Array layout_;
-  std::deque<RandomAccess> inputs_;
+  std::deque<FormulaInput> inputs_;
   uint64_t chain_ = 1;  // Reading and destroying recurse this deep.
 };
 

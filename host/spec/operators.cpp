@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 #include "base/diagnostic.h"
@@ -160,6 +161,11 @@ Int128 whole_number(Number number, Span place) {
          divides ? "'/' keeps the remainder; use '//' or ceil_div(a, b)" : "");
 }
 
+RealFunction real_function(Op op) {
+  constexpr std::array<RealFunction, 6> kFunctions = {::sqrt, ::exp, ::log, ::log2, ::sin, ::cos};
+  return kFunctions.at(static_cast<size_t>(op) - static_cast<size_t>(Op::sqrt));
+}
+
 Number apply(Op op, Number a, Span place) {
   const double real = a.as_double();
   switch (op) {
@@ -175,18 +181,8 @@ Number apply(Op op, Number a, Span place) {
       return a.is_integer() ? a : integer_if_whole(std::floor(real));
     case Op::ceil:
       return a.is_integer() ? a : integer_if_whole(std::ceil(real));
-    case Op::sqrt:
-      return Number::real(std::sqrt(real));
-    case Op::exp:
-      return Number::real(std::exp(real));
-    case Op::log:
-      return Number::real(std::log(real));
-    case Op::log2:
-      return Number::real(std::log2(real));
-    case Op::sin:
-      return Number::real(std::sin(real));
     default:
-      return Number::real(std::cos(real));
+      return Number::real(real_function(op)(real));
   }
 }
 

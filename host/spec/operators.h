@@ -9,6 +9,10 @@ namespace ptxrun::spec {
 data::Number apply(Op op, data::Number a, Span place);
 data::Number apply(Op op, data::Number a, data::Number b, Span place);
 
+// For sqrt, exp, log, log2, sin and cos.
+using RealFunction = double (*)(double);
+RealFunction real_function(Op op);
+
 // NaN is true, as in C.
 inline bool is_true(data::Number number) { return number.as_double() != 0; }
 
