@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/arithmetic.h"
 #include "base/diagnostic.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace ptxrun {
@@ -28,6 +30,14 @@ Pages::Pages(uint64_t size) {
 
 Pages::~Pages() {
   if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+void Pages::touch() const {
+  constexpr uint64_t kPage = 4096;
+  constexpr uint64_t kChunk = 4 << 20;
+  parallel_for(ceil_div(size(), kChunk), [&](uint64_t chunk, unsigned /*worker*/) {
+    for (uint64_t at = chunk * kChunk; at < std::min(size(), (chunk + 1) * kChunk); at += kPage) bytes_[at] = {};
+  });
 }
 
 uint64_t host_memory_limit() {

@@ -24,6 +24,9 @@ class Pages {
   size_t size() const { return bytes_.size(); }
   std::span<std::byte> bytes() const { return bytes_; }
 
+  // Has the system supply every page now, on all cores. For fresh pages only.
+  void touch() const;
+
  private:
   std::span<std::byte> bytes_;
 };

@@ -43,6 +43,13 @@ PinnedMemory Context::allocate_pinned(uint64_t bytes, std::string_view purpose, 
   return {driver(), address};
 }
 
+Pinning Context::pin(std::span<std::byte> memory, std::string_view purpose) const {
+  const CUresult result = driver().MemHostRegister(memory.data(), memory.size(), 0);
+  if (result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_OPERATING_SYSTEM) return {};
+  check(result, "pinning {} of host memory for {}", format_bytes(memory.size()), purpose);
+  return {driver(), memory.data()};
+}
+
 Stream Context::create_stream(int priority) const {
   CUstream stream = nullptr;
   check(driver().StreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, priority), "creating a stream");

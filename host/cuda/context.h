@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "cuda/device.h"
@@ -30,6 +31,8 @@ class Context {
   // `purpose` names the memory in an error: "the buffer 'x'".
   DeviceMemory allocate(uint64_t bytes, std::string_view purpose) const;
   PinnedMemory allocate_pinned(uint64_t bytes, std::string_view purpose, unsigned flags = 0) const;
+  // Pins memory that the caller owns. Nothing if the system does not allow that.
+  Pinning pin(std::span<std::byte> memory, std::string_view purpose) const;
   // Non-blocking. A lower `priority` is more urgent.
   Stream create_stream(int priority = 0) const;
   Event create_event(unsigned flags = CU_EVENT_DEFAULT) const;

@@ -34,6 +34,8 @@
   X(MemFree, 3020)                          \
   X(MemHostAlloc, 2020)                     \
   X(MemFreeHost, 2000)                      \
+  X(MemHostRegister, 6050)                  \
+  X(MemHostUnregister, 4000)                \
   X(MemHostGetDevicePointer, 3020)          \
   X(MemcpyHtoDAsync, 3020)                  \
   X(MemcpyDtoHAsync, 3020)                  \

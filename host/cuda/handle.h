@@ -36,6 +36,7 @@ using PrimaryContext = Handle<CUdevice, &Driver::DevicePrimaryCtxRelease>;
 using Module = Handle<CUmodule, &Driver::ModuleUnload>;
 using DeviceMemory = Handle<CUdeviceptr, &Driver::MemFree>;
 using PinnedMemory = Handle<void*, &Driver::MemFreeHost>;
+using Pinning = Handle<void*, &Driver::MemHostUnregister>;
 using Stream = Handle<CUstream, &Driver::StreamDestroy>;
 using Event = Handle<CUevent, &Driver::EventDestroy>;
 

@@ -44,13 +44,23 @@ void Buffers::allocate(const plan::Buffer& buffer, Memory& memory) const {
       context_->simulator->name_allocation(memory.device.get(), buffer.name, size_of(buffer.initial.type));
     }
   }
-  if (buffer.on_host && buffer.pageable) {
-    memory.pageable = Pages(bytes);
-    memory.host = memory.pageable.data();
-  } else if (buffer.on_host) {
-    memory.pinned = context_.allocate_pinned(bytes, purpose);
-    memory.host = static_cast<std::byte*>(memory.pinned.get());
+  if (buffer.on_host) allocate_host(buffer, purpose, memory);
+}
+
+void Buffers::allocate_host(const plan::Buffer& buffer, const std::string& purpose, Memory& memory) const {
+  // Huge pages that all cores fault in, pinned afterwards, come several times sooner than the driver's own.
+  constexpr uint64_t kLeastForOwnPages = 4 << 20;
+  if (buffer.pageable || buffer.initial.bytes() >= kLeastForOwnPages) {
+    memory.pages = Pages(buffer.initial.bytes());
+    memory.host = memory.pages.data();
+    if (buffer.pageable) return;
+    memory.pages.touch();
+    memory.pinning = context_.pin(memory.pages.bytes(), purpose);
+    if (memory.pinning) return;
+    memory.pages = {};
   }
+  memory.pinned = context_.allocate_pinned(buffer.initial.bytes(), purpose);
+  memory.host = static_cast<std::byte*>(memory.pinned.get());
 }
 
 void Buffers::reset() {

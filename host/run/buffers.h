@@ -30,12 +30,14 @@ class Buffers {
   struct Memory {
     cuda::DeviceMemory device;
     cuda::DeviceMemory pristine;  // The initial data, kept on the device so that later resets are quick.
-    cuda::PinnedMemory pinned;
-    Pages pageable;
+    cuda::PinnedMemory pinned;    // The host side is either this, or `pages`.
+    Pages pages;
+    cuda::Pinning pinning;
     std::byte* host = nullptr;
   };
 
   void allocate(const plan::Buffer& buffer, Memory& memory) const;
+  void allocate_host(const plan::Buffer& buffer, const std::string& purpose, Memory& memory) const;
   void reset_device(const plan::Buffer& buffer, Memory& memory);
   void copy_on_device(CUdeviceptr to, CUdeviceptr from, uint64_t bytes) const;
 

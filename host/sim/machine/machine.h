@@ -80,7 +80,7 @@ struct Module {
 };
 
 struct PinnedMemory {
-  uint64_t address = 0;  // On the device.
+  uint64_t address = 0;  // On the device; 0 for the caller's own memory, which is not mapped.
   uint64_t size = 0;
 };
 

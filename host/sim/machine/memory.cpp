@@ -62,19 +62,31 @@ void free_pinned(Machine& machine, void* start) {
   machine.memory.release(entry.mapped().address);
 }
 
-// Nothing if `host` is pageable.
-std::optional<uint64_t> pinned_address(const Machine& machine, const void* host) {
+// The pinned memory that holds `host`; null if it is pageable.
+const std::pair<const std::byte* const, PinnedMemory>* pinned_around(const Machine& machine, const void* host) {
   const auto after = machine.pinned.upper_bound(static_cast<const std::byte*>(host));
-  if (after == machine.pinned.begin()) return std::nullopt;
-  const auto& [start, pinned] = *std::prev(after);
-  const uint64_t offset = reinterpret_cast<uintptr_t>(host) - reinterpret_cast<uintptr_t>(start);
-  return offset < pinned.size ? std::optional(pinned.address + offset) : std::nullopt;
+  if (after == machine.pinned.begin()) return nullptr;
+  const auto& entry = *std::prev(after);
+  return std::less()(static_cast<const std::byte*>(host), entry.first + entry.second.size) ? &entry : nullptr;
+}
+
+void register_pinned(Machine& machine, void* start, size_t size, unsigned flags) {
+  require(start != nullptr && size > 0 && flags == 0);
+  require(pinned_around(machine, start) == nullptr, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+  machine.pinned[static_cast<std::byte*>(start)] = {0, size};
+}
+
+void unregister_pinned(Machine& machine, void* start) {
+  machine.finish_quietly();
+  const auto entry = machine.pinned.find(static_cast<std::byte*>(start));
+  require(entry != machine.pinned.end() && entry->second.address == 0, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+  machine.pinned.erase(entry);
 }
 
 void map_pinned(Machine& machine, CUdeviceptr* out, void* host, unsigned flags) {
-  const std::optional<uint64_t> address = pinned_address(machine, host);
-  require(address && flags == 0);
-  answer(out, *address);
+  const auto* pinned = pinned_around(machine, host);
+  require(pinned != nullptr && pinned->second.address != 0 && flags == 0);
+  answer(out, pinned->second.address + static_cast<uint64_t>(static_cast<std::byte*>(host) - pinned->first));
 }
 
 std::byte* device_range(const Machine& machine, uint64_t address, uint64_t size) {
@@ -86,9 +98,10 @@ std::byte* device_range(const Machine& machine, uint64_t address, uint64_t size)
 // Whether a host range is pinned. It may not be so only in part.
 bool is_pinned(const Machine& machine, const void* host, size_t size) {
   require(host != nullptr);
-  const std::optional<uint64_t> address = pinned_address(machine, host);
-  if (address) device_range(machine, *address, size);
-  return address.has_value();
+  const auto* pinned = pinned_around(machine, host);
+  if (pinned == nullptr) return false;
+  require(size <= pinned->second.size - static_cast<uint64_t>(static_cast<const std::byte*>(host) - pinned->first));
+  return true;
 }
 
 Milestone submit_operation(Machine& machine, CUstream stream, std::function<void()> run) {
@@ -153,6 +166,8 @@ void add_memory_entries(cuda::Driver& driver) {
   driver.MemFree = kEntry<free_device, Needs::release>;
   driver.MemHostAlloc = kEntry<allocate_pinned>;
   driver.MemFreeHost = kEntry<free_pinned, Needs::release>;
+  driver.MemHostRegister = kEntry<register_pinned>;
+  driver.MemHostUnregister = kEntry<unregister_pinned, Needs::release>;
   driver.MemHostGetDevicePointer = kEntry<map_pinned>;
   driver.MemcpyHtoDAsync = kEntry<upload>;
   driver.MemcpyDtoHAsync = kEntry<download>;
