@@ -21,8 +21,15 @@ function(ptxrun_tests name)
   add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(layer base data ptx spec plan record cuda sim report)
+foreach(layer base data ptx spec plan record sim report)
   ptxrun_tests(${layer} ptxrun_${layer})
 endforeach()
+ptxrun_tests(cuda ptxrun_sim)
 ptxrun_tests(run run_support)
 ptxrun_tests(conformance run_support)
+
+# The end-to-end tests look for it beside ptxrun.
+add_library(fake_cuda MODULE support/fake_cuda.cpp)
+target_link_libraries(fake_cuda PRIVATE cuda_headers)
+set_target_properties(fake_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+                                           CXX_VISIBILITY_PRESET default)

@@ -60,6 +60,12 @@ std::string run_summary(const record::Record& record, const Style& style) {
   return text;
 }
 
+std::string checked_against(const record::Device& device) {
+  if (device.kind.empty()) return "no GPU was used, so an H100 is assumed and the PTX is not compiled";
+  if (device.is_simulator()) return "the simulator accepts the PTX, but a GPU's compiler is stricter";
+  return "compiled for " + printable(device.name);
+}
+
 std::string check_summary(const record::Record& record, const Style& style) {
   if (record.status != Status::ok) return "";
   std::set<std::string_view> streams;
@@ -68,12 +74,9 @@ std::string check_summary(const record::Record& record, const Style& style) {
     streams.insert(operation.stream);
     waits += operation.waits_for.size();
   }
-  const std::string against = record.device.kind.empty()
-                                  ? "no GPU was used, so an H100 is assumed and the PTX is not compiled"
-                                  : "compiled for " + printable(record.device.name);
   return fmt::format("{}{}: {}, {} on {} with {}; {}\n", style.verbose ? render_operations(record, style) : "",
                      printable(record.spec), style.good("ok"), counted(record.operations.size(), "operation"),
-                     counted(streams.size(), "stream"), counted(waits, "wait"), against);
+                     counted(streams.size(), "stream"), counted(waits, "wait"), checked_against(record.device));
 }
 
 std::string device_listing(const record::Record& record) {

@@ -18,6 +18,8 @@ TEST_F(Conformance, RandomSpecsGiveTheResultOfTheirStepsRunOneByOne) {
       restart(order);
       SpecRun run(context(), plan);
       ASSERT_TRUE(spec.is_met_by(run)) << "seed " << seed << ", order " << order << "\n" << spec.keys;
+      run.run_again();
+      ASSERT_TRUE(spec.is_met_by(run)) << "repeated, seed " << seed << ", order " << order << "\n" << spec.keys;
     }
   }
 }

@@ -14,9 +14,9 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     # Deselected rather than skipped, so that a skip always means that something is wrong.
-    if config.getoption("device") == "cpu":
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("gpu")])
-        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+    other = "gpu" if config.getoption("device") == "cpu" else "simulator"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
 
 
 @pytest.fixture

@@ -1,0 +1,126 @@
+#include "record/json.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "base/input_file.h"
+#include "record/fields.h"
+#include "record/statistics.h"
+#include "support/refusal.h"
+
+namespace ptxrun::record {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+// No member has its default value.
+Record full_record() {
+  const Device device{"gpu", "A GPU", "12.4", 1, "sm_90", 132, uint64_t{80} << 30, 3};
+  const Mismatch mismatch{{1, 2}, "nan", "1.5", INFINITY};
+  return {.status = Status::mismatch,
+          .command = "run",
+          .spec = "spec.json",
+          .description = "\"quoted\"\n[{µ",
+          .inputs = {"k.ptx"},
+          .params = {{"n", "18446744073709551615"}, {"a", "2.5"}, {"zip", "007"}, {"far", "inf"}},
+          .device = device,
+          .environment = {{"CUDA_VISIBLE_DEVICES", "0,1"}},
+          .modules = {{"main", {"k.ptx"}, "abc", 0.4, "a log"}},
+          .total_us = 0.1 + 0.2,
+          .repetitions_us = {1, 2.5},
+          .operations = {{"k", "launch", "work", 0.0, 4.2, {0, 2}, 1, 12, {3}, "grid 1", false, false, 8, 16, 99}},
+          .checks = {{"y", true, 1, 2, 3, true, 4, "a problem", mismatch, {mismatch}}},
+          .outputs = {{"y", "-", "9"}},
+          .diagnostics = {{Severity::note, "message", "hint", "detail", "spec.json", 1, 2, "excerpt", 3, 4}},
+          .devices = {device}};
+}
+
+TEST(RecordJson, SurvivesARoundTrip) {
+  const std::string text = to_json(full_record());
+  const Record read = from_json(text, "r.json");
+  EXPECT_EQ(to_json(read), text);
+  EXPECT_EQ(read.status, Status::mismatch);
+  EXPECT_EQ(read.description, full_record().description);
+  EXPECT_EQ(read.params, full_record().params);
+  EXPECT_EQ(read.total_us, 0.1 + 0.2);
+  EXPECT_EQ(read.operations.at(0).label(), "k[3]");
+  EXPECT_FALSE(read.operations.at(0).gated);
+  EXPECT_EQ(read.checks.at(0).worst.value().error, INFINITY);
+  EXPECT_THAT(text, HasSubstr(R"("n": 18446744073709551615, "a": 2.5, "zip": "007", "far": "inf")"));
+}
+
+TEST(RecordJson, AlwaysHasTheMinimumKeys) {
+  const std::string text = to_json({.modules = {{}}, .operations = {{}}, .checks = {{}}, .diagnostics = {{}}});
+  for (const char* part :
+       {R"("version": 1)", R"("status": "ok")", R"("device": {"kind": "", "name": "", "driver": ""})",
+        R"("modules": [)", R"({"name": "", "files": [], "hash": "", "load_ms": null})", R"("timer": "events")",
+        R"("total_us": null)", R"("operations": [)",
+        R"({"name": "", "kind": "", "stream": "", "start_us": null, "duration_us": null, "waits_for": [])",
+        R"("checks": [)", R"({"buffer": "", "passed": false, "mismatches": 0)", R"("diagnostics": [)",
+        R"({"severity": "error", "message": "", "file": "", "line": 0})"}) {
+    EXPECT_THAT(text, HasSubstr(part));
+  }
+}
+
+TEST(RecordJson, ReplacesBytesThatAreNotUtf8) {
+  const Record read = from_json(to_json({.spec = "caf\xE9.json", .params = {{"\xFF", "\"\xC3"}}}), "r.json");
+  EXPECT_EQ(read.spec, "caf\uFFFD.json");
+  EXPECT_EQ(read.params, (NamedValues{{"\uFFFD", "\"\uFFFD"}}));
+}
+
+TEST(RecordJson, IgnoresUnknownKeys) {
+  EXPECT_EQ(from_json(R"({"version": 1, "status": "timeout", "later": [{"operations": 1}]})", "r").status,
+            Status::timeout);
+}
+
+TEST(RecordJson, RefusesBadInputByName) {
+  const std::string start = R"({"version": 1, "status": "ok", )";
+  for (const auto& [text, cause] :
+       NamedValues{{"", "parse error"},
+                   {"[]", "no \"version\""},
+                   {R"({"version": 2, "status": "ok"})", "version 2"},
+                   {R"({"version": 1, "status": "fine"})", "\"status\" must be"},
+                   {start + R"("total_us": "1"})", "\"total_us\" must be a number"},
+                   {start + R"("total_us": 1e999})", "overflow"},
+                   {start + R"("operations": [1]})", "\"operations\" must be"},
+                   {start + R"("operations": [{"waits_for": [-1]}]})", "\"waits_for\" must be a whole number"},
+                   {start + R"("operations": [{"line": 4294967296}]})", "\"line\" must be a whole number"},
+                   {std::string(100'000, '['), "nests too deeply"}}) {
+    const std::string refusal = test::refusal_of([&input = text] { from_json(input, "r.json"); });
+    EXPECT_THAT(refusal, HasSubstr("cannot read 'r.json'"));
+    EXPECT_THAT(refusal, HasSubstr(cause));
+    EXPECT_THAT(refusal, Not(HasSubstr("json.exception")));
+  }
+}
+
+struct KeyList {
+  std::vector<std::string> keys;
+
+  void always(const char* key, auto /*member*/) { keys.emplace_back(key); }
+  void optional(const char* key, auto member) { always(key, member); }
+};
+
+template <typename... Objects>
+std::vector<std::string> keys_of() {
+  KeyList list;
+  (list_fields(list, static_cast<const Objects*>(nullptr)), ...);
+  return list.keys;
+}
+
+TEST(RecordJson, TheManualNamesEveryKey) {
+  const std::string manual = read_file("docs/record.md", UINT32_MAX);
+  for (const std::string& key : keys_of<Record, Device, Module, Operation, Check, Mismatch, Output, Diagnostic>()) {
+    EXPECT_NE(manual.find("`" + key + "`"), std::string::npos) << key;
+  }
+}
+
+TEST(Statistics, MedianOfOddAndEvenCounts) {
+  EXPECT_EQ(median({7}), 7);
+  EXPECT_EQ(median({9, 1, 2}), 2);
+  EXPECT_EQ(median({9, 1, 4, 2}), 3);
+}
+
+}  // namespace
+}  // namespace ptxrun::record
