@@ -90,6 +90,7 @@ def test_check_finds_a_formula_that_fails_for_one_element(ptxrun, tmp_path):
     outcome = ptxrun("check", write_spec(tmp_path, spec))
     outcome.assert_status(2, "invalid")
     assert "-1 does not fit u32" in outcome.stderr
+    assert "i = 99" in outcome.stderr
 
 
 def test_devices_lists_the_device_and_ends_with_the_simulator(ptxrun):
