@@ -13,7 +13,9 @@ BROKEN = [("mismatch", "reboot"), ("too_old", "CUDA 12.0 or later"), ("no_compil
 
 @pytest.fixture
 def with_driver(ptxrun, monkeypatch):
-    def run(flaw, *arguments, library=ptxrun.program.with_name("libfake_cuda.so")):
+    fake = ptxrun.program.with_name("libfake_cuda.so")
+
+    def run(flaw, *arguments, library=fake):
         monkeypatch.setenv("PTXRUN_DRIVER", str(library))
         monkeypatch.setenv("FAKE_CUDA", flaw)
         result = ptxrun.command(*arguments, "--json", "-")
