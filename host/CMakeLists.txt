@@ -12,7 +12,7 @@ endfunction()
 
 ptxrun_layer(base Threads::Threads ${CMAKE_DL_LIBS})
 ptxrun_layer(data ptxrun_base cuda_headers)
-ptxrun_layer(ptx ptxrun_base)
+ptxrun_layer(ptx ptxrun_base decompressors)
 ptxrun_layer(spec ptxrun_data)
 ptxrun_layer(plan ptxrun_spec ptxrun_ptx)
 ptxrun_layer(record ptxrun_base)

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-# The product uses its libraries through their headers alone, so that the binary needs only glibc and libstdc++.
+# The product uses its libraries through headers or static archives, so that it needs only glibc and libstdc++.
 function(find_library_headers)
   file(STRINGS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/libraries.txt libraries REGEX "^[^#]")
   foreach(library IN LISTS libraries)
@@ -26,4 +26,12 @@ function(find_library_headers)
 endfunction()
 
 find_library_headers()
+
+# For fatbins. Debian's libzstd.a links into a shared library only while its symbols stay hidden.
+find_library(PTXRUN_LZ4 NAMES liblz4.a lz4 REQUIRED)
+find_library(PTXRUN_ZSTD NAMES libzstd.a zstd REQUIRED)
+add_library(decompressors INTERFACE)
+target_link_libraries(decompressors INTERFACE ${PTXRUN_LZ4} ${PTXRUN_ZSTD})
+target_link_options(decompressors INTERFACE LINKER:--exclude-libs=liblz4.a:libzstd.a)
+
 include(${CMAKE_CURRENT_LIST_DIR}/cuda_headers.cmake)
