@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests/e2e/fixtures"
 TIME_LIMIT_S = 300
 
 
@@ -29,6 +31,20 @@ class Outcome:
         assert self.record["checks"]
         assert all(check["passed"] and check["mismatches"] == 0 for check in self.record["checks"])
 
+    def assert_refused(self, *phrases):
+        """It was turned down as bad input, in words that hold each phrase. Quoted lines of the input do not count."""
+        self.assert_status(2, "invalid")
+        for phrase in phrases:
+            assert phrase in self.said("error"), self.stderr
+
+    def said(self, severity):
+        """The prose of the diagnostics of one severity."""
+        chosen = [diagnostic for diagnostic in self.record["diagnostics"] if diagnostic["severity"] == severity]
+        return "\n".join(diagnostic.get(key, "") for diagnostic in chosen for key in ("message", "hint", "detail"))
+
+    def waits(self):
+        return [operation["waits_for"] for operation in self.record["operations"]]
+
     def operations(self, kind):
         return [operation for operation in self.record["operations"] if operation["kind"] == kind]
 
@@ -43,7 +59,7 @@ class Ptxrun:
         self.scratch = scratch
         self.runs = 0
 
-    def __call__(self, spec, *flags, **params):
+    def __call__(self, spec, *flags, verb="run", **params):
         """Runs a spec, given as a path or a dict, on the device under test. Keywords become --set."""
         self.runs += 1
         out = self.scratch / f"run{self.runs}"
@@ -53,11 +69,15 @@ class Ptxrun:
             spec = out / "spec.json"
         settings = [word for name, value in params.items() for word in ("--set", f"{name}={value}")]
         record_file = out / "record.json"
-        result = self.command(spec, *flags, *settings, "--device", self.device, "--out", out, "--json", record_file)
+        places = ["--device", self.device, "--out", out, "--json", record_file]
+        result = self.command(verb, spec, *flags, *settings, *places)
         record = json.loads(record_file.read_text()) if record_file.exists() else None
         if result.returncode == 0:
             assert record["device"]["kind"] == self.device
         return Outcome(result.returncode, result.stdout, result.stderr, record, out)
+
+    def check(self, spec, *flags, **params):
+        return self(spec, *flags, verb="check", **params)
 
     def command(self, *arguments):
         """Runs the program from the repository's root with these arguments alone."""
@@ -72,11 +92,20 @@ class Ptxrun:
         )
 
 
+def on_gpu(*values):
+    """A set of parameters for which a test needs a real GPU."""
+    return pytest.param(*values, marks=pytest.mark.gpu)
+
+
 def example(name, save=()):
     """A shipped spec as a dict to change and run from anywhere. The buffers in `save` are written as .npy."""
     folder = ROOT / "launch_specs"
     spec = json.loads((folder / f"{name}.json").read_text())
-    spec["modules"] = {module: str((folder / file).resolve()) for module, file in spec["modules"].items()}
+    for key, module in spec["modules"].items():
+        if isinstance(module, str):
+            spec["modules"][key] = str((folder / module).resolve())
+        else:
+            module["files"] = [str((folder / file).resolve()) for file in module["files"]]
     if save:
         spec["outputs"] = {buffer: f"{buffer}.npy" for buffer in save}
     return spec

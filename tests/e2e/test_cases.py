@@ -1,11 +1,20 @@
-"""PTX as nvcc, clang and Triton write it gives the results recorded on a GPU."""
+"""PTX as nvcc, clang, Triton and Numba write it gives the results recorded on a GPU."""
 
 import pytest
+from harness import ROOT, on_gpu
 
-ON_EVERY_DEVICE = ["reduce", "large_shared", "clang_scan", "triton_blend"]
-ON_A_GPU = ["triton_softmax", "triton_mma", "triton_wgmma"]
+CASES = sorted(path.parent.name for path in ROOT.glob("tests/cases/*/spec.json"))
+NEED_A_GPU = {"triton_mma", "triton_softmax", "triton_tma", "triton_wgmma"}
 
 
-@pytest.mark.parametrize("case", ON_EVERY_DEVICE + [pytest.param(case, marks=pytest.mark.gpu) for case in ON_A_GPU])
+@pytest.mark.parametrize("case", [on_gpu(case) if case in NEED_A_GPU else case for case in CASES])
 def test_case_passes(ptxrun, case):
     ptxrun(f"tests/cases/{case}/spec.json").assert_passed()
+
+
+@pytest.mark.simulator
+@pytest.mark.parametrize("case", CASES)
+def test_case_passes_check_without_a_warning(ptxrun, case):
+    outcome = ptxrun.check(f"tests/cases/{case}/spec.json")
+    outcome.assert_status(0, "ok")
+    assert not outcome.said("warning")

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 import pytest
-from harness import ROOT, example
+from harness import ROOT, example, on_gpu
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "launch_specs").glob("*.json"))
+NEED_A_GPU = {"cluster", "cooperative", "cubin", "link", "programmatic", "texture"}
 MATMUL_MODULES = ["ptx/matmul_naive.ptx", "ptx/matmul_tiled.ptx"]
 FLOATS_IN_A_GIB = 2**28
 
@@ -15,11 +16,12 @@ def printed_numbers(outcome):
     return [float(number) for number in re.findall(r"(?<![\w.])-?\d+(?:\.\d*)?(?![\w.])", outcome.stdout)]
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [on_gpu(name) if name in NEED_A_GPU else name for name in EXAMPLES])
 def test_example_passes(ptxrun, name):
     ptxrun(f"launch_specs/{name}.json").assert_passed()
 
 
+@pytest.mark.simulator
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_passes_check(ptxrun, name):
     result = ptxrun.command("check", f"launch_specs/{name}.json")
@@ -36,6 +38,7 @@ def test_example_passes_check(ptxrun, name):
         ("pipeline", {"n": FLOATS_IN_A_GIB, "rounds": 2000}),
         ("double_buffer", {"n": FLOATS_IN_A_GIB, "size": 2**22}),
         ("stencil", {"n": 2**24, "iterations": 101}),
+        ("cluster", {"size": 16}),
     ],
     ids=str,
 )
@@ -65,7 +68,7 @@ def test_matmul_int_agrees_with_numpy(ptxrun, m, k, n):
 
 
 @pytest.mark.parametrize("module", MATMUL_MODULES)
-@pytest.mark.parametrize("n", [1, 16, 37, pytest.param(4000, marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("n", [1, 16, 37, on_gpu(4000)])
 def test_matmul_f32_agrees_with_numpy(ptxrun, module, n):
     outcome = ptxrun(example("matmul_f32", save=["a", "b", "c"]), "--module", module, n=n)
     outcome.assert_passed()
@@ -123,10 +126,12 @@ def first_launch(steps):
         ("affine", {}, {2: 3}),
         ("matmul_int", {"m": 20, "k": 20, "n": 20}, {0: "b", 1: "a"}),
         ("matmul_f32", {"n": 20}, {0: "b", 1: "a"}),
-        pytest.param("matmul_f32", {"n": 4000}, {0: "b", 1: "a"}, marks=pytest.mark.gpu),
+        on_gpu("matmul_f32", {"n": 4000}, {0: "b", 1: "a"}),
         ("pipeline", {"n": 1000}, {2: "rounds - 1"}),
         ("double_buffer", {"n": 1000, "size": 300}, {4: "length - 1"}),
         ("stencil", {"n": 300}, {0: "u0", 1: "u1"}),
+        ("batched", {}, {2: "n - 1"}),
+        on_gpu("texture", {}, {0: {"texture": "image", "filter": "point"}}),
     ],
 )
 def test_example_notices_wrong_work(ptxrun, name, params, wrong_arguments):
@@ -136,6 +141,14 @@ def test_example_notices_wrong_work(ptxrun, name, params, wrong_arguments):
     outcome = ptxrun(spec, **params)
     outcome.assert_status(1, "mismatch")
     assert outcome.record["checks"][0]["mismatches"] > 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["cluster", "cooperative", "programmatic"])
+def test_example_fails_without_its_feature(ptxrun, name):
+    spec = example(name)
+    del spec["steps"][-1][name]
+    assert ptxrun(spec).record["status"] in {"mismatch", "invalid", "fault"}
 
 
 @pytest.mark.parametrize("source", sorted((ROOT / "ptx").glob("*.cu")), ids=lambda source: source.stem)
