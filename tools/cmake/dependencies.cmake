@@ -32,6 +32,6 @@ find_library(PTXRUN_LZ4 NAMES liblz4.a lz4 REQUIRED)
 find_library(PTXRUN_ZSTD NAMES libzstd.a zstd REQUIRED)
 add_library(decompressors INTERFACE)
 target_link_libraries(decompressors INTERFACE ${PTXRUN_LZ4} ${PTXRUN_ZSTD})
-target_link_options(decompressors INTERFACE LINKER:--exclude-libs=liblz4.a:libzstd.a)
+target_link_options(decompressors INTERFACE LINKER:--exclude-libs=liblz4.a LINKER:--exclude-libs=libzstd.a)
 
 include(${CMAKE_CURRENT_LIST_DIR}/cuda_headers.cmake)
