@@ -32,6 +32,7 @@ struct Operand {
     f32,      // 0f3F800000
     f64,      // 0d3FF0000000000000, or a decimal
     address,  // [base+offset]: parts[0] is a symbol with its offset, or an integer; coordinates may follow.
+    element,  // table[r+1]: parts[0] is the array, parts[1] the index, whose offset counts elements too.
     vector,   // {a, b}
     list,     // (a, b), in a call
     pair,     // a|b

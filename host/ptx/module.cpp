@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "base/diagnostic.h"
 #include "base/text.h"
@@ -14,6 +15,9 @@
 
 namespace ptxrun::ptx {
 namespace {
+
+// A few bytes of source can declare billions of variables.
+constexpr uint64_t kMaxRangeNameBytes = 1 << 20;
 
 // Compilers write "\\" for a backslash and "\303" for a byte. Any other backslash shows a path typed as it is.
 std::string unescape_path(std::string_view text) {
@@ -149,7 +153,24 @@ class SignatureReader {
     }
     if (!at_variable(lexer_)) lexer_.fail("a kernel, a function or a variable", hint_for_stray_token());
     for (Variable& variable : read_variables(lexer_, linkage)) {
-      add_once(module_.variables, module_.variable_index, std::move(variable));
+      if (variable.range > 0) {
+        add_range(std::move(variable));
+      } else {
+        add_once(module_.variables, module_.variable_index, std::move(variable));
+      }
+    }
+  }
+
+  void add_range(Variable member) {
+    const std::string_view stem = member.name;
+    const uint32_t count = std::exchange(member.range, 0);
+    for (uint32_t number = 0; number < count; ++number) {
+      member.name = *module_.range_names.emplace_back(std::make_shared<std::string>(fmt::format("{}{}", stem, number)));
+      range_name_bytes_ += member.name.size();
+      if (range_name_bytes_ > kMaxRangeNameBytes) {
+        refuse(member.span, in_quotes(stem) + " declares too many variables", "use an array instead");
+      }
+      add_once(module_.variables, module_.variable_index, member);
     }
   }
 
@@ -223,6 +244,7 @@ class SignatureReader {
   Module& module_;
   std::string_view original_;  // The source with its accents, byte for byte in the same places.
   Lexer lexer_;
+  uint64_t range_name_bytes_ = 0;
 };
 
 }  // namespace

@@ -84,7 +84,8 @@ struct Function {
 struct Module {
   // Fit for NVIDIA's compiler: plain ASCII, with the lines of the file as saved.
   std::shared_ptr<const SourceFile> source;
-  uint32_t version = 0;  // 80 for ".version 8.0".
+  bool is_machine_code = false;  // Then `source` is only a listing of declarations; see Image.
+  uint32_t version = 0;          // 80 for ".version 8.0".
   Span version_span;
   std::string_view target;  // "sm_90a".
   Span target_span;
@@ -95,6 +96,8 @@ struct Module {
   std::map<uint32_t, std::string> source_files;                   // From .file, for .loc.
   std::unordered_map<std::string_view, uint32_t> function_index;  // By name, into `functions`.
   std::unordered_map<std::string_view, uint32_t> variable_index;  // By name, into `variables`.
+  // Names that the source does not spell out: `.global .u32 a<2>` declares a0 and a1.
+  std::vector<std::shared_ptr<const std::string>> range_names;
 };
 
 // Reads a module from a file's bytes, however an editor saved them. A mistake is bad input, at its place.

@@ -65,8 +65,8 @@ class OperandReader {
     if (!is_symbol(lexer_.peek())) return read_immediate();
     Operand operand = read_name();
     operand.negated = negated;
-    if (lexer_.at("[")) operand.bits = read_element_offset(operand);
-    operand.bits += read_offset(lexer_);
+    if (lexer_.at("[")) return read_element(std::move(operand));
+    operand.bits = read_offset(lexer_);
     return operand;
   }
 
@@ -78,15 +78,22 @@ class OperandReader {
     return operand;
   }
 
-  uint64_t read_element_offset(const Operand& array) {
+  Operand read_element(Operand array) {
     const Span bracket = lexer_.take().span;
     const Variable* variable = scopes_.variable_of(array.symbol);
     if (variable == nullptr)
       refuse(bracket, in_quotes(array.name) + " is not an array", "is a comma missing before '['?");
-    if (is_symbol(lexer_.peek())) lexer_.fail("a constant index", "compute the element's address in a register");
-    const uint64_t index = read_integer(lexer_);
+    if (!is_symbol(lexer_.peek())) {
+      array.bits = read_integer(lexer_) * variable->type.size * variable->vector;
+      lexer_.expect("]");
+      array.bits += read_offset(lexer_);
+      return array;
+    }
+    Operand element = operand_of_kind(Operand::Kind::element);
+    element.parts = {std::move(array), read_name()};
+    element.parts[1].bits = read_offset(lexer_);
     lexer_.expect("]");
-    return index * variable->type.size * variable->vector;
+    return element;
   }
 
   Lexer& lexer_;

@@ -28,6 +28,8 @@ std::string describe(const Operand& operand) {
       return fmt::format("f64:{:x}", operand.bits);
     case Operand::Kind::address:
       return "[" + join(parts, " ") + "]";
+    case Operand::Kind::element:
+      return parts.at(0) + "[" + parts.at(1) + "]";
     case Operand::Kind::vector:
       return "{" + join(parts, " ") + "}";
     case Operand::Kind::list:
@@ -86,6 +88,7 @@ TEST(Body, ReadsEveryKindOfOperand) {
       {"ld out, [in+2*4]", "ld result0 [param0+8]"},
       {"st [0x100], {r, _, 1}", "st [256] {reg0 _ 1}"},
       {"mov table+8, table[3], f", "mov global0+8 global0+12 function0"},
+      {"ld r, table[r], table[%r1+2], [table[r+-1]]", "ld reg0 global0[reg0] global0[reg1+2] [global0[reg0-1]]"},
       {"mov %tid.x, WARP_SZ, -WARP_SZ, (1+2)*3, !0", "mov %tid.x 32 -32 9 1"},
       {"mov 0f3F800000, 0D4000000000000000, -1.0", "mov f32:3f800000 f64:4000000000000000 f64:bff0000000000000"},
       {"@!p setp p|_, _|p, !p", "@!reg0 setp reg0|_ _|reg0 !reg0"},
@@ -151,7 +154,7 @@ TEST(Body, NamesThePlaceOfAMistake) {
       {"mov a, ;", "5:8: expected a value"},
       {"ld a, [b;", "5:9: expected ']'"},
       {"ld a [b];", "5:6: 'a' is not an array"},
-      {"ld a, table[b];", "5:13: expected a constant index"},
+      {"ld a, table[b[c]];", "5:14: expected ']'"},
       {"mov {{a}};", "5:6: expected a value"},
       {"L: L:", "5:4: the label 'L' is defined twice"},
       {".reg .b32 a, a;", "5:14: 'a' is declared twice"},

@@ -101,6 +101,20 @@ TEST(Module, ReadsVariables) {
   EXPECT_TRUE(parse_initializer(variables[4]).empty());
 }
 
+TEST(Module, DeclaresEachVariableOfARange) {
+  const Module module = module_of(".global .u32 a<3>, b;");
+  ASSERT_EQ(module.variables.size(), 4);
+  EXPECT_EQ(module.variables.at(module.variable_index.at("a2")).size, 4);
+  EXPECT_FALSE(module.variable_index.contains("a") || module.variable_index.contains("a3"));
+  EXPECT_THAT(file_refusal(kHeader + ".global .u32 a<4000000000>;"), HasSubstr("4:14: 'a' declares too many"));
+}
+
+TEST(Module, ReadsOneLineWithAVeryLongName) {
+  const std::string name(1500, 'k');
+  const Module module = read_module("k.ptx", ".version 8.0 .target sm_80 .entry " + name + "(.param .u32 a){ret;}");
+  EXPECT_EQ(module.functions.at(module.function_index.at(name)).parameters.size(), 1);
+}
+
 TEST(Module, SkipsBodiesWhateverTheyHold) {
   const Module module = module_of(R"(/* .entry hidden() { */ // .entry hidden() {
 #line 7 "a{.cu"
