@@ -3,3 +3,5 @@ target_link_libraries(ptxrun PRIVATE ptxrun_app)
 target_compile_definitions(ptxrun PRIVATE PTXRUN_VERSION="${PROJECT_VERSION}")
 # Parsing flags needs no speed, and CLI11 compiles slowly.
 target_compile_options(ptxrun PRIVATE -O0 $<$<BOOL:${PTXRUN_WERROR}>:-Werror>)
+
+add_subdirectory(bench)
