@@ -19,6 +19,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Contraction would make generated data and simulated results depend on the host's processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 sees overlapping copies in std::string's operator+ (GCC bug 105329).
+  add_compile_options(-Wno-restrict)
+endif()
 add_link_options(-Wl,--as-needed)
 if(PTXRUN_SANITIZE)
   add_compile_options(-fsanitize=${PTXRUN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
