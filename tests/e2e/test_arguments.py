@@ -15,7 +15,7 @@ DYNAMIC_SHARED = ".extern .shared .align 4 .b8 dynamic[];\n"
 @pytest.mark.parametrize("args", [[1], [1, 2, 3]])
 def test_a_wrong_count_shows_the_signature(ptxrun, tmp_path, args):
     module = DIRECTIVES + entry(params=".param .u32 rows, .param .f32 scale")
-    ptxrun.check(spec_around(tmp_path, module, args=args)).assert_refused("u32", "f32", str(len(args)))
+    ptxrun.check(spec_around(tmp_path, module, args=args)).assert_refused("u32", "f32", f"is given {len(args)}")
 
 
 @pytest.mark.simulator
@@ -62,7 +62,7 @@ def test_an_index_added_to_a_pointer_may_be_a_number(ptxrun, tmp_path):
 @pytest.mark.simulator
 def test_a_declaration_that_the_ptx_disproves_is_refused(ptxrun, tmp_path):
     module = DIRECTIVES + entry(params=".param .u64 p", body=TO_GLOBAL)
-    ptxrun.check(spec_around(tmp_path, module, args=[{"in": "y"}])).assert_refused("writ")
+    ptxrun.check(spec_around(tmp_path, module, args=[{"in": "y"}])).assert_refused("stores through it")
 
 
 @pytest.mark.simulator
@@ -97,11 +97,11 @@ def test_more_data_than_a_symbol_holds_gives_both_sizes(ptxrun):
     ("directives", "launch", "phrases"),
     [
         (".maxntid 128, 1, 1", {"block": 256}, ["256", "128", ".maxntid"]),
-        (".reqntid 32, 4", {"block": [32, 8]}, ["block.y", "4", ".reqntid"]),
+        (".reqntid 32, 4", {"block": [32, 8]}, ["block.y is 8", ".reqntid requires 4"]),
         ("", {"grid": [1, 65536]}, ["grid.y", "65,535"]),
         ("", {"grid": [1, 1, 0]}, ["grid.z", "0"]),
-        ("", {"grid": [2, 6], "cluster": [2, 4]}, ["grid.y", "6", "4", "cluster"]),
-        (".reqnctapercluster 4", {"grid": 6}, ["grid.x", "6", "4", "cluster"]),
+        ("", {"grid": [2, 6], "cluster": [2, 4]}, ["grid.y is 6", "cluster.y = 4"]),
+        (".reqnctapercluster 4", {"grid": 6}, ["grid.x is 6", "cluster.x = 4", ".reqnctapercluster"]),
     ],
     ids=str,
 )
@@ -184,7 +184,7 @@ def test_tensor_maps_in_a_nested_struct_by_address_and_over_a_slice(ptxrun):
         ({"swizzle": 48}, "swizzle"),
         ({"shape": [10, 63], "strides": [63, 1]}, "stride"),
         ({"element_strides": [9, 1]}, "element_strides"),
-        ({"interleave": 16}, "interleave"),
+        ({"interleave": 32}, "interleave"),
         ({"l2_promotion": 32}, "l2_promotion"),
         ({"out_of_bounds": "nan"}, "out_of_bounds"),
     ],

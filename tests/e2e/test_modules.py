@@ -62,7 +62,7 @@ def test_a_bad_instruction_is_shown_at_its_line(ptxrun, tmp_path, form):
     [
         on_gpu(".version 8.0", ".version 9.9", ["9.9", "driver"]),
         ("8.0\n.target sm_90", "8.7\n.target sm_120", ["sm_120", "sm_90"]),
-        (".address_size 64", ".address_size 32", ["32", "64"]),
+        (".address_size 64", ".address_size 32", ["32-bit", "64-bit"]),
     ],
     ids=["version", "target", "addressing"],
 )
@@ -118,7 +118,7 @@ def test_machine_code_loads_whatever_its_name_and_packing(ptxrun, tmp_path, verb
 def test_machine_code_has_its_parameter_sizes_checked(ptxrun, file):
     spec = example("cubin")
     spec["steps"][0]["args"][2] = {"f64": 2}
-    ptxrun.check(spec, "--module", file).assert_refused("f64", "4")
+    ptxrun.check(spec, "--module", file).assert_refused("has 8 bytes", "has 4")
 
 
 @pytest.mark.gpu
