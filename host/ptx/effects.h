@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "ptx/module.h"
+
+namespace ptxrun::ptx {
+
+// What a kernel does with the memory that a value points to. The two `may` flags are sound: a pointer that escapes or
+// cannot be followed has both. The spans are proofs, and have no file where there is only doubt.
+struct PointerUse {
+  bool may_read = false;
+  bool may_write = false;
+  Span stored_at;   // A store whose address comes from this value and from no other pointer.
+  Span pointer_at;  // What shows the value to be a pointer: its .ptr, or a cvta.to.global of the value itself.
+};
+
+struct ParameterUse {
+  PointerUse whole;                          // Of all its bytes together.
+  std::map<uint64_t, PointerUse> by_offset;  // Of a struct's fields, where they can be told apart.
+  PointerUse unplaced;                       // Of bytes that cannot be told apart, which may be any of the fields.
+
+  // The use of the pointer, or the tensor map, that lies at `offset` in the parameter.
+  PointerUse at(uint64_t offset) const;
+};
+
+struct VariableUse {
+  const Variable* variable = nullptr;  // Its definition.
+  bool may_write = false;
+};
+
+// Each covers the kernel and every function that it can reach.
+struct KernelEffects {
+  bool is_known = false;  // False for machine code, or a body that does not parse: then every `may` is true.
+  std::vector<ParameterUse> parameters;
+  std::vector<VariableUse> variables;      // The .global and .const ones.
+  std::vector<const Function*> undefined;  // Called or named, defined in no module, and not the driver's own.
+  uint64_t static_shared_bytes = 0;        // A lower bound is not promised: the compiler may drop unused variables.
+  Span dynamic_shared;                     // An .extern .shared array of unstated length that it uses.
+  bool may_print = false;                  // Reaches vprintf.
+  bool waits_for_previous_grid = false;    // Has griddepcontrol.wait.
+  Span grid_sync;                          // Reads the %envreg that only a cooperative launch sets.
+};
+
+// Follows parameters and variables through modules that are linked together. The modules must outlive it.
+class EffectAnalysis {
+ public:
+  explicit EffectAnalysis(std::vector<const Module*> modules);
+  EffectAnalysis(EffectAnalysis&& other) noexcept;
+  ~EffectAnalysis();
+
+  // Never refuses. Computed once for each kernel.
+  const KernelEffects& effects_of(const Function& kernel);
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ptxrun::ptx
