@@ -64,6 +64,7 @@ void FlowGraph::add_transfer(Transfer transfer) {
   const auto index = static_cast<uint32_t>(transfers_.size());
   transfer.next = vertices_[transfer.place.address].first_transfer;
   vertices_[transfer.place.address].first_transfer = index;
+  vertices_[transfer.place.address].is_address = true;
   transfers_.push_back(transfer);
   pending_transfers_.push_back(index);
 }
@@ -71,6 +72,7 @@ void FlowGraph::add_transfer(Transfer transfer) {
 void FlowGraph::dereference(Node address, Usage usage) {
   if (usage.reads) vertices_[address].read_paths |= kPlainPath;
   if (usage.writes) vertices_[address].write_paths |= kPlainPath;
+  vertices_[address].is_address = true;
 }
 
 FlowGraph::Node FlowGraph::cell(Object object, uint64_t offset) {
@@ -225,10 +227,10 @@ void FlowGraph::spread_uses() {
 void FlowGraph::solve() {
   spread_origins();
   // An address that was made from numbers alone could be anything.
-  for (const Transfer& transfer : transfers_) {
-    const Node address = transfer.place.address;
-    const Facts& facts = vertices_[address].facts;
-    if (facts.object == kNone && !carries_address(facts.paths)) connect(kUnknown, address, Flow::copy);
+  for (Node node = kSink + 1; node < vertices_.size(); ++node) {
+    const Vertex& vertex = vertices_[node];
+    if (vertex.is_address && vertex.facts.object == kNone && !carries_address(vertex.facts.paths))
+      connect(kUnknown, node, Flow::copy);
   }
   spread_origins();
   spread_uses();

@@ -93,6 +93,7 @@ class FlowGraph {
     uint8_t read_paths = 0;
     uint8_t write_paths = 0;
     bool escapes = false;
+    bool is_address = false;
     uint32_t first_out = kNone;
     uint32_t first_in = kNone;
     uint32_t first_transfer = kNone;

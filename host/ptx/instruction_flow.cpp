@@ -307,8 +307,9 @@ class InstructionFlow {
   }
 
   bool add_store(size_t address, Usage usage, uint64_t size) {
-    if (!is_address(address) || operands_.size() < address + 2) return false;
-    const Operand& values = operands_[address + (instruction_.has("cas") ? operands_.size() > address + 2 : 0) + 1];
+    const size_t stored = address + (instruction_.has("cas") ? 2 : 1);
+    if (!is_address(address) || stored >= operands_.size()) return false;
+    const Operand& values = operands_[stored];
     if (is_shared()) {
       escape(values);
       return true;

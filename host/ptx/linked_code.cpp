@@ -109,6 +109,10 @@ void LinkedCode::note_operand(const Module& module, const Body& body, const Oper
 
 void LinkedCode::note_body(const Module& module, const Body& body) {
   for (const Variable& variable : body.variables) note_initializer(module, variable);
+  // An initialiser in a body may also name that body's own variables.
+  if (std::ranges::any_of(body.variables, [](const Variable& each) { return each.initializer.file != nullptr; })) {
+    for (const Variable& variable : body.variables) note(variable);
+  }
   for (const Instruction& instruction : body.instructions) {
     const Operand* target = call_target(instruction);
     for (const Operand& operand : instruction.operands) {
