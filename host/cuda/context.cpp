@@ -12,6 +12,11 @@ Context::Context(const Device& device) : device_(device) {
   make_current();
 }
 
+void Context::refuse_lacking(std::string_view feature) const {
+  if (device_.is_simulator()) refuse({}, fmt::format("the simulator lacks {}", feature), "run this spec on a GPU");
+  throw Error(Status::error, fmt::format("this CUDA driver lacks {}", feature));
+}
+
 void Context::make_current() const { check(driver().CtxSetCurrent(handle_), "making the context current"); }
 
 void Context::synchronize(CUstream stream) const { check(driver().StreamSynchronize(stream), "waiting for a stream"); }

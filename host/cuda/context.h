@@ -24,6 +24,12 @@ class Context {
     cuda::check(driver(), result, action, std::forward<Arguments>(arguments)...);
   }
 
+  // Refuses `feature` if the driver's entry for it is null.
+  template <typename Function>
+  void require(Function* entry, std::string_view feature) const {
+    if (entry == nullptr) refuse_lacking(feature);
+  }
+
   void make_current() const;
   void synchronize(CUstream stream) const;
   uint64_t free_memory() const;
@@ -38,6 +44,8 @@ class Context {
   Event create_event(unsigned flags = CU_EVENT_DEFAULT) const;
 
  private:
+  [[noreturn]] void refuse_lacking(std::string_view feature) const;
+
   Device device_;
   CUcontext handle_ = nullptr;
   PrimaryContext retained_;

@@ -61,6 +61,26 @@
   X(FuncLoad, 12040)                        \
   X(FuncGetParamInfo, 12040)
 
+// Every driver has these. The simulator leaves those that it does not model null, and what needs them is refused.
+#define PTXRUN_GPU_DRIVER_FUNCTIONS(X)               \
+  X(CtxGetLimit, 3010)                               \
+  X(CtxSetLimit, 3010)                               \
+  X(LinkCreate, 6050)                                \
+  X(LinkAddData, 6050)                               \
+  X(LinkComplete, 5050)                              \
+  X(LinkDestroy, 5050)                               \
+  X(LaunchKernelEx, 11060)                           \
+  X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+  X(OccupancyMaxPotentialBlockSize, 6050)            \
+  X(OccupancyMaxActiveClusters, 11070)               \
+  X(OccupancyMaxPotentialClusterSize, 11070)         \
+  X(TensorMapEncodeTiled, 12000)                     \
+  X(Array3DCreate, 3020)                             \
+  X(ArrayDestroy, 2000)                              \
+  X(Memcpy3DAsync, 3020)                             \
+  X(TexObjectCreate, 5000)                           \
+  X(TexObjectDestroy, 5000)
+
 namespace ptxrun::cuda {
 
 // The one seam between ptxrun and a device: libcuda fills it, and so does the simulator.
@@ -68,6 +88,7 @@ struct Driver {
 #define PTXRUN_DECLARE_FUNCTION(name, version) PFN_cu##name##_v##version name = nullptr;
   PTXRUN_REQUIRED_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
   PTXRUN_OPTIONAL_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
+  PTXRUN_GPU_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
 #undef PTXRUN_DECLARE_FUNCTION
 
   SimulatorHooks* simulator = nullptr;  // Null on a GPU.

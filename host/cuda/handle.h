@@ -37,6 +37,9 @@ using Module = Handle<CUmodule, &Driver::ModuleUnload>;
 using DeviceMemory = Handle<CUdeviceptr, &Driver::MemFree>;
 using PinnedMemory = Handle<void*, &Driver::MemFreeHost>;
 using Pinning = Handle<void*, &Driver::MemHostUnregister>;
+using Link = Handle<CUlinkState, &Driver::LinkDestroy>;
+using Array = Handle<CUarray, &Driver::ArrayDestroy>;
+using Texture = Handle<CUtexObject, &Driver::TexObjectDestroy>;
 using Stream = Handle<CUstream, &Driver::StreamDestroy>;
 using Event = Handle<CUevent, &Driver::EventDestroy>;
 

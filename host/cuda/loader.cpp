@@ -31,6 +31,7 @@ Driver bind_functions(PFN_cuGetProcAddress_v12000 get_address, const std::string
   PTXRUN_REQUIRED_DRIVER_FUNCTIONS(PTXRUN_BIND_FUNCTION)
   is_required = false;
   PTXRUN_OPTIONAL_DRIVER_FUNCTIONS(PTXRUN_BIND_FUNCTION)
+  PTXRUN_GPU_DRIVER_FUNCTIONS(PTXRUN_BIND_FUNCTION)
 #undef PTXRUN_BIND_FUNCTION
   return driver;
 }
@@ -41,8 +42,13 @@ LoadedDriver load_driver() {
   const std::string chosen = environment_variable("PTXRUN_DRIVER").value_or("");
   const std::string name = chosen.empty() ? "libcuda.so.1" : chosen;
   const SharedLibrary library(name);
-  if (!library && chosen.empty()) return {.absence = fmt::format("no CUDA driver ({} was not found)", name)};
-  if (!library) throw Error(Status::error, "cannot load the driver that PTXRUN_DRIVER names: " + library.error());
+  if (!library && chosen.empty() && library.error().starts_with(name + ": cannot open shared object file")) {
+    return {.absence = fmt::format("no CUDA driver ({} was not found)", name)};
+  }
+  if (!library) {
+    throw Error(Status::error, fmt::format("cannot load the driver{}: {}",
+                                           chosen.empty() ? "" : " that PTXRUN_DRIVER names", library.error()));
+  }
 
   // Asked first and by its plain name, since the toolkit's stub answers every other call with an error.
   const auto init = reinterpret_cast<PFN_cuInit_v2000>(library.symbol("cuInit"));
@@ -58,7 +64,13 @@ LoadedDriver load_driver() {
     throw Error(Status::error, fmt::format("{} is not a driver for CUDA 12.0 or later", name),
                 std::string(kUpgradeHint));
   }
-  const Driver driver = bind_functions(get_address, name);
+  // A driver that failed to start may not hand out its functions either.
+  const Driver names{
+      .GetErrorName = reinterpret_cast<PFN_cuGetErrorName_v6000>(library.symbol("cuGetErrorName")),
+      .GetErrorString = reinterpret_cast<PFN_cuGetErrorString_v6000>(library.symbol("cuGetErrorString"))};
+  const Driver driver = started == CUDA_SUCCESS || names.GetErrorName == nullptr || names.GetErrorString == nullptr
+                            ? bind_functions(get_address, name)
+                            : names;
   check(driver, started, "starting the CUDA driver");
   if (device_count(driver) == 0) return {.absence = "no GPU"};
   return {.driver = driver};

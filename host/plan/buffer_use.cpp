@@ -80,7 +80,12 @@ void trace_buffer_use(Plan& plan, Diagnostics& diagnostics) {
     for (const Access& access : operation.accesses) note_access(operation, access, plan.buffers[access.region.buffer]);
     if (const auto* launch = std::get_if<Launch>(&operation.action)) {
       for (const Relocation& relocation : launch->relocations) plan.buffers[relocation.target.buffer].on_device = true;
+      for (const TensorMap& map : launch->tensor_maps) plan.buffers[map.tensor.buffer].on_device = true;
     }
+  }
+  for (Buffer& buffer : plan.buffers) {
+    if (buffer.symbol) buffer.on_device = true;
+    for (const Region& target : buffer.pointers) plan.buffers[target.buffer].on_device = true;
   }
   warn_of_lost_writes(plan, diagnostics);
 }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "data/array_file.h"
 #include "data/random.h"
+#include "plan/lookup.h"
 #include "spec/limits.h"
 
 namespace ptxrun::plan {
@@ -30,8 +31,11 @@ bool could_be_pairs(const spec::InlineData& inline_data, data::Type type) {
          std::ranges::none_of(inline_data.values, [](const spec::Value& value) { return value.imaginary.has_value(); });
 }
 
-data::Shape shape_from_data(const spec::Buffer& buffer, data::Type type) {
+data::Shape shape_from_data(const spec::Buffer& buffer, data::Type type, SpecScope& scope) {
+  const auto* pointers = std::get_if<spec::PointerData>(&buffer.source);
+  if (pointers != nullptr && pointers->is_list) return {pointers->targets.size()};
   const auto* inline_data = std::get_if<spec::InlineData>(&buffer.source);
+  if (inline_data == nullptr && buffer.symbol) return {find_variable(buffer, scope).variable->size / size_of(type)};
   if (inline_data == nullptr) {
     refuse(buffer.span, fmt::format("the buffer '{}' needs a \"shape\"", buffer.name), "such as \"shape\": [1024]");
   }
@@ -89,8 +93,13 @@ data::Array buffer_layout(const spec::Buffer& buffer, SpecScope& scope) {
   data::Array layout;
   if (const auto* file = std::get_if<spec::FileData>(&buffer.source)) {
     layout = open_file(*file, {buffer.type, shape}, scope);
+  } else if (std::holds_alternative<spec::PointerData>(buffer.source)) {
+    if (buffer.type.value_or(data::Type::u64) != data::Type::u64) {
+      refuse(buffer.span, fmt::format("'{}' holds pointers, so its type is u64", buffer.name), "leave \"type\" out");
+    }
+    layout = {data::Type::u64, shape ? *shape : shape_from_data(buffer, data::Type::u64, scope), nullptr};
   } else if (buffer.type) {
-    layout = {*buffer.type, shape ? *shape : shape_from_data(buffer, *buffer.type), nullptr};
+    layout = {*buffer.type, shape ? *shape : shape_from_data(buffer, *buffer.type, scope), nullptr};
   } else {
     refuse(buffer.span, fmt::format("the buffer '{}' needs a \"type\"", buffer.name), R"(such as "type": "f32")");
   }
@@ -105,7 +114,7 @@ data::Array buffer_layout(const spec::Buffer& buffer, SpecScope& scope) {
 data::Array make_data(const spec::DataSource& source, const data::Array& layout, const std::string& name,
                       data::Rounding rounding, SpecScope& scope) {
   return std::visit(
-      Overloaded{[&](std::monostate) { return layout; },
+      Overloaded{[&](std::monostate) { return layout; }, [&](const spec::PointerData&) { return layout; },
                  [&](const spec::FileData& file) { return open_file(file, {layout.type, layout.shape}, scope); },
                  [&](const spec::InlineData& values) { return encode_inline(values, layout, rounding, scope); },
                  [&](const spec::FillData& fill) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/arithmetic.h"
+#include "base/source.h"
 
 namespace ptxrun::plan {
 
@@ -17,5 +18,8 @@ struct DeviceLimits {
   Dim3 grid = {INT32_MAX, 65535, 65535};
   uint32_t shared_bytes_per_block = 227 * 1024;
 };
+
+// Refuses `feature` on a device older than `architecture`.
+void require_architecture(const DeviceLimits& device, uint32_t architecture, std::string_view feature, Span place);
 
 }  // namespace ptxrun::plan

@@ -14,7 +14,7 @@ using Sizes = std::array<uint64_t, 3>;
 
 constexpr std::string_view kAxes = "xyz";
 
-Sizes evaluate_sizes(const spec::Extent& extent, std::string_view what, uint64_t least, spec::Scope& scope) {
+Sizes evaluate_sizes(const spec::Sizes& extent, std::string_view what, uint64_t least, spec::Scope& scope) {
   Sizes sizes = {1, 1, 1};
   for (size_t axis = 0; axis < extent.sizes.size(); ++axis) {
     sizes[axis] = evaluate_count(extent.sizes[axis], scope, fmt::format("{}.{}", what, kAxes[axis]), least);
@@ -22,7 +22,7 @@ Sizes evaluate_sizes(const spec::Extent& extent, std::string_view what, uint64_t
   return sizes;
 }
 
-Dim3 within_limits(const Sizes& sizes, const Dim3& limits, std::string_view what, const spec::Extent& written,
+Dim3 within_limits(const Sizes& sizes, const Dim3& limits, std::string_view what, const spec::Sizes& written,
                    const DeviceLimits& device) {
   Dim3 checked{};
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -63,7 +63,7 @@ Dim3 block_of(const spec::Launch& written, const ptx::Function& kernel, const De
     refuse(written.kernel.span, "this launch needs a \"block\", as the kernel has no .reqntid",
            "such as \"block\": 256");
   }
-  const spec::Extent& extent = *written.block;
+  const spec::Sizes& extent = *written.block;
   const Dim3 block = within_limits(evaluate_sizes(extent, "block", 1, scope), device.block, "block", extent, device);
   if (volume(block) > device.threads_per_block) {
     refuse(extent.span, fmt::format("a block of {} has {} threads, over the limit of {} on {}", to_string(block),
@@ -82,6 +82,45 @@ uint32_t shared_bytes_of(const spec::Expression& written, const DeviceLimits& de
   return static_cast<uint32_t>(bytes);
 }
 
+Dim3 written_cluster(const spec::Sizes& written, const ptx::Function& kernel, const DeviceLimits& device,
+                     spec::Scope& scope) {
+  constexpr uint32_t kLargest = 16;
+  const Dim3 cluster = within_limits(evaluate_sizes(written, "cluster", 1, scope), {kLargest, kLargest, kLargest},
+                                     "cluster", written, device);
+  if (kernel.required_cluster && cluster != *kernel.required_cluster) {
+    refuse(written.span,
+           fmt::format("the cluster is {}, but the kernel's .reqnctapercluster requires {}", to_string(cluster),
+                       to_string(*kernel.required_cluster)),
+           "leave \"cluster\" out");
+  }
+  const uint32_t limit = std::min(kLargest, kernel.max_cluster_rank.value_or(kLargest));
+  if (volume(cluster) > limit) {
+    refuse(written.span, fmt::format("the cluster has {} blocks, over the limit of {} {}", volume(cluster), limit,
+                                     limit < kLargest ? "from the kernel's .maxclusterrank" : "on " + device.name));
+  }
+  return cluster;
+}
+
+void shape_cluster(const spec::Launch& written, const ptx::Function& kernel, const DeviceLimits& device,
+                   spec::Scope& scope, Launch& launch) {
+  launch.cluster = written.cluster ? written_cluster(*written.cluster, kernel, device, scope) : kernel.required_cluster;
+  if (!launch.cluster && kernel.explicit_cluster) {
+    refuse(written.kernel.span, "this launch needs a \"cluster\", as the kernel has .explicitcluster",
+           "such as \"cluster\": 2");
+  }
+  if (!launch.cluster || kernel.blocks_are_clusters) return;
+  require_architecture(device, 90, "a cluster", written.cluster ? written.cluster->span : written.kernel.span);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const uint32_t size = std::max(1U, (*launch.cluster)[axis]);
+    if (launch.grid[axis] % size == 0) continue;
+    refuse(written.grid.span,
+           fmt::format("grid.{0} is {1}, which cluster.{0} = {2}{3} does not divide", kAxes[axis], launch.grid[axis],
+                       size, written.cluster ? "" : ", from the kernel's .reqnctapercluster,"),
+           fmt::format("the grid counts blocks, not clusters; the next that fits is {}",
+                       round_up(launch.grid[axis], size)));
+  }
+}
+
 }  // namespace
 
 bool shape_launch(const spec::Launch& written, const ptx::Function& kernel, const DeviceLimits& device,
@@ -94,6 +133,10 @@ bool shape_launch(const spec::Launch& written, const ptx::Function& kernel, cons
     grid[axis] = ceil_div(grid[axis], launch.block[axis]);
   launch.grid = within_limits(grid, device.grid, "grid", written.grid, device);
   if (written.shared) launch.shared_bytes = shared_bytes_of(*written.shared, device, scope);
+  shape_cluster(written, kernel, device, scope, launch);
+  if (written.programmatic) require_architecture(device, 90, "a programmatic launch", *written.programmatic);
+  launch.cooperative = written.cooperative.has_value();
+  launch.programmatic = written.programmatic.has_value();
   return true;
 }
 

@@ -5,8 +5,8 @@
 
 namespace ptxrun::plan {
 
-// Works out the grid, block and shared memory, and holds them to the kernel's directives and the device's limits.
-// Returns false for a launch of no threads, which is skipped.
+// Works out the grid, block, cluster and shared memory, and holds them to the kernel's directives and the device's
+// limits. Returns false for a launch of no threads, which is skipped.
 bool shape_launch(const spec::Launch& written, const ptx::Function& kernel, const DeviceLimits& device,
                   spec::Scope& scope, Launch& launch);
 

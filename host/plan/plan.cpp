@@ -4,6 +4,13 @@
 
 namespace ptxrun::plan {
 
+std::vector<std::string> Module::files() const {
+  std::vector<std::string> files;
+  files.reserve(images.size());
+  for (const ptx::Image& image : images) files.push_back(image.file);
+  return files;
+}
+
 std::string_view kind_of(const Operation& operation) {
   if (const auto* copy = std::get_if<Copy>(&operation.action)) {
     if (copy->from.side == Side::host) return "upload";
@@ -20,7 +27,7 @@ std::string label_of(const Operation& operation) {
 
 std::string describe(const Plan& plan, const Region& region) {
   const Buffer& buffer = plan.buffers[region.buffer];
-  if (region.size() == buffer.initial.bytes()) return buffer.name;
+  if (region.size() >= buffer.initial.bytes()) return buffer.name;
   const size_t size = size_of(buffer.initial.type);
   return fmt::format("{}[{}:{}]", buffer.name, region.begin / size, ceil_div(region.end, size));
 }

@@ -10,7 +10,7 @@
 #include "base/arithmetic.h"
 #include "data/array.h"
 #include "data/compare.h"
-#include "ptx/module.h"
+#include "ptx/image.h"
 #include "spec/formula.h"
 #include "spec/spec.h"
 
@@ -20,31 +20,28 @@ namespace ptxrun::plan {
 // A byte of this value fills memory that nothing has written.
 inline constexpr std::byte kUnwritten{0xFF};
 
+struct JitOptions {
+  std::optional<uint32_t> opt_level;
+  std::optional<uint32_t> max_registers;
+  bool line_info = false;
+};
+
 struct Module {
   std::string name;
   Span span;
-  std::vector<std::string> files;
+  std::vector<ptx::Image> images;  // Several are linked.
   std::string hash;
-  ptx::Module ptx;
+  JitOptions jit;
+
+  std::vector<std::string> files() const;
 };
 
 struct Kernel {
   uint32_t module = 0;
   std::string symbol;  // Its name in the PTX.
   Span span;           // Its declaration.
-};
-
-struct Buffer {
-  std::string name;
-  Span span;
-  data::Array initial;               // Without a source, every byte is kUnwritten.
-  bool may_fail_to_compute = false;  // A formula or a cast can be wrong for single elements.
-  bool pageable = false;
-  bool on_host = false;
-  bool on_device = false;
-  bool uploaded_to = false;    // Then the device side starts unwritten.
-  bool downloaded_to = false;  // Then the final data is the host side.
-  bool written_on_device = false;
+  std::vector<uint64_t> parameter_sizes;
+  bool may_print = false;
 };
 
 enum class Side : uint8_t { host, device };
@@ -57,6 +54,34 @@ struct Region {
   uint64_t end = 0;
 
   uint64_t size() const { return end - begin; }
+  auto operator<=>(const Region&) const = default;
+};
+
+// A module's variable.
+struct Symbol {
+  uint32_t module = 0;
+  std::string name;  // In the PTX.
+};
+
+// The spec's buffers come first. After them is one for each writable variable that a launch reaches and no buffer
+// names.
+struct Buffer {
+  std::string name;
+  Span span;
+  // Without a source: the addresses of `pointers`, or a symbol's own initial value, or else kUnwritten bytes.
+  data::Array initial;
+  std::vector<Region> pointers;
+  std::optional<Symbol> symbol;
+  bool is_implicit = false;          // The spec does not name it.
+  bool may_fail_to_compute = false;  // A formula or a cast can be wrong for single elements.
+  bool pageable = false;
+  bool on_host = false;
+  bool on_device = false;
+  bool uploaded_to = false;    // Then the device side starts unwritten.
+  bool downloaded_to = false;  // Then the final data is the host side.
+  bool written_on_device = false;
+
+  bool starts_unwritten() const { return !initial.source && pointers.empty() && !symbol; }
 };
 
 struct Access {
@@ -70,14 +95,53 @@ struct Relocation {
   Region target;
 };
 
+// In the driver's terms: the innermost axis first, and strides in bytes for the axes after it.
+struct TensorMap {
+  uint32_t offset = 0;      // In the argument bytes.
+  bool by_address = false;  // The map lies in device memory, and its address is the argument.
+  Region tensor;
+  data::Type type = data::Type::u8;
+  std::vector<uint64_t> sizes;
+  std::vector<uint64_t> strides;
+  std::vector<uint32_t> box;
+  std::vector<uint32_t> element_strides;
+  uint32_t swizzle = 0;  // These three are in bytes.
+  uint32_t interleave = 0;
+  uint32_t l2_promotion = 0;
+  bool fills_with_nan = false;
+};
+
+struct Texture {
+  Region texels;
+  data::Type type = data::Type::u8;
+  uint32_t channels = 1;
+  std::vector<uint64_t> sizes;  // Width, height, depth; as many as it has.
+  spec::Sampling sampling;
+
+  // Otherwise it is an array of the driver's, and holds a copy.
+  bool is_linear_memory() const { return sizes.size() == 1 && !sampling.is_stated; }
+  auto operator<=>(const Texture&) const = default;
+};
+
+// The handle of `texture` goes into a launch's argument bytes at `offset`.
+struct TextureHandle {
+  uint32_t offset = 0;
+  Texture texture;
+};
+
 struct Launch {
   uint32_t kernel = 0;
   Dim3 grid = {1, 1, 1};
   Dim3 block = {1, 1, 1};
   uint32_t shared_bytes = 0;
+  std::optional<Dim3> cluster;
+  bool cooperative = false;
+  bool programmatic = false;
   std::vector<std::byte> arguments;
   std::vector<uint32_t> argument_offsets;  // One for each parameter.
   std::vector<Relocation> relocations;
+  std::vector<TensorMap> tensor_maps;
+  std::vector<TextureHandle> textures;
 };
 
 struct Copy {

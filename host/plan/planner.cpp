@@ -7,8 +7,9 @@
 #include "base/parallel.h"
 #include "plan/buffer_use.h"
 #include "plan/data_sources.h"
-#include "plan/modules.h"
+#include "plan/lookup.h"
 #include "plan/ordering.h"
+#include "plan/regions.h"
 #include "plan/results.h"
 #include "plan/scopes.h"
 #include "plan/steps.h"
@@ -39,6 +40,10 @@ void add_buffers(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnost
       buffer.initial = scope.layout(written.name, written.span);
       buffer.initial = scope.buffer(index, written.span);
       located(written.span, [&] { probe(buffer.initial); });
+      if (written.symbol) buffer.symbol = bind_symbol(written, plan.buffers, scope);
+      if (const auto* pointers = std::get_if<spec::PointerData>(&written.source)) {
+        buffer.pointers = pointer_targets(*pointers, buffer.initial, scope);
+      }
     });
   }
 }
@@ -77,12 +82,11 @@ Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options
   SpecScope scope(spec, device, findings.input_files);
   add_params(spec, scope, diagnostics, plan);
   add_buffers(spec, scope, diagnostics, plan);
-  for (const spec::Module& module : spec.modules) {
-    diagnostics.attempt([&] { plan.modules.push_back(read_module(module, scope)); });
+  bool has_modules = true;
+  for (uint32_t index = 0; index < spec.modules.size(); ++index) {
+    has_modules &= diagnostics.attempt([&] { scope.module(index); });
   }
-  if (plan.modules.size() == spec.modules.size()) {
-    diagnostics.attempt([&] { unroll_steps(spec, device, scope, diagnostics, plan); });
-  }
+  if (has_modules) diagnostics.attempt([&] { unroll_steps(spec, scope, diagnostics, plan); });
   for (const spec::Expectation& written : spec.expectations) {
     diagnostics.attempt([&] { plan.expectations.push_back(plan_expectation(written, scope)); });
   }
@@ -90,6 +94,7 @@ Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options
   plan_outputs(spec, options.output_folder, scope, diagnostics, plan);
   diagnostics.throw_if_errors();
 
+  plan.modules = scope.take_modules();
   diagnostics.attempt([&] { check_timed_stretch(plan); });
   order_operations(plan, sync_of(spec, options), diagnostics);
   trace_buffer_use(plan, diagnostics);

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "plan/data_sources.h"
+#include "plan/modules.h"
 
 namespace ptxrun::plan {
 namespace {
@@ -79,9 +80,12 @@ std::optional<std::string> NameScope::text(const std::string& name, Span place) 
 
 SpecScope::SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::vector<std::string>& input_files)
     : spec_(spec),
+      device_(device),
       sm_count_(data::Number::integer(device.sm_count)),
       params_(spec.params),
       buffers_(spec.buffers.size()),
+      modules_(spec.modules.size()),
+      module_states_(spec.modules.size()),
       input_files_(input_files) {
   for (const spec::Buffer& buffer : spec.buffers) buffer_indices_.emplace(buffer.name, buffer_indices_.size());
   for (const spec::Param& param : spec.params) {
@@ -139,11 +143,29 @@ const data::Array& SpecScope::initial(const std::string& name, Span place) {
   return array;
 }
 
+const Module& SpecScope::module(uint32_t index) {
+  const spec::Module& declared = spec_.modules[index];
+  return *module_states_[index].get(chain_, declared.name, declared.span, kBufferHeight,
+                                    [&] { return &(modules_[index] = read_module(declared, *this)); });
+}
+
+std::vector<uint32_t> SpecScope::modules_named(const std::optional<spec::Pattern>& name, spec::Scope& scope) const {
+  const std::string wanted = name ? name->expand(scope) : "";
+  std::vector<uint32_t> indices;
+  for (uint32_t index = 0; index < spec_.modules.size(); ++index) {
+    if (!name || spec_.modules[index].name == wanted) indices.push_back(index);
+  }
+  if (!name || !indices.empty()) return indices;
+  std::vector<std::string> known;
+  for (const spec::Module& module : spec_.modules) known.push_back(module.name);
+  refuse(name->span, fmt::format("unknown module '{}'", wanted), suggest(wanted, known, "modules"));
+}
+
 std::string SpecScope::input_file(const spec::Path& path) {
   return input_files_.emplace_back(join_path(path.folder, path.text.expand(*this)));
 }
 
-LoopScope::LoopScope(const spec::Loop& loop, NameScope& outer) : loop_(loop), outer_(outer), let_(loop.let) {
+LoopScope::LoopScope(const spec::Loop& loop, NameScope& outer) : InnerScope(outer), loop_(loop), let_(loop.let) {
   const auto check_free = [&](const std::string& name, Span place) {
     if (outer.root().has_buffer(name)) refuse(place, fmt::format("'{}' is a buffer's name", name), "choose another");
   };
@@ -163,11 +185,11 @@ void LoopScope::start_turn(uint64_t index) {
 const ParamValue* LoopScope::find_param(const std::string& name, Span place) {
   if (name == loop_.index) return &index_;
   const ParamValue* value = let_.find(name, place, *this);
-  return value != nullptr ? value : outer_.find_param(name, place);
+  return value != nullptr ? value : InnerScope::find_param(name, place);
 }
 
 std::vector<std::string> LoopScope::param_names() const {
-  std::vector<std::string> names = outer_.param_names();
+  std::vector<std::string> names = InnerScope::param_names();
   names.push_back(loop_.index);
   for (const spec::Param& param : loop_.let) names.push_back(param.name);
   return names;

@@ -7,6 +7,7 @@
 
 #include "plan/device_limits.h"
 #include "plan/lazy.h"
+#include "plan/plan.h"
 #include "spec/evaluate.h"
 #include "spec/spec.h"
 
@@ -62,10 +63,18 @@ class SpecScope : public NameScope {
   // Its source is null if the buffer has none.
   const data::Array& buffer(uint32_t index, Span place);
 
+  // Read when first wanted, since a path may depend on a buffer, and a buffer on a module's variable.
+  const Module& module(uint32_t index);
+  // All the modules, or the one that `name` picks.
+  std::vector<uint32_t> modules_named(const std::optional<spec::Pattern>& name, spec::Scope& scope) const;
+  // Ends their use here. They keep their addresses.
+  std::vector<Module> take_modules() { return std::move(modules_); }
+
   // Where a path leads. The file is noted as one of the run's inputs.
   std::string input_file(const spec::Path& path);
   const std::vector<std::string>& input_files() const { return input_files_; }
   DefinitionChain& chain() { return chain_; }
+  const DeviceLimits& device() const { return device_; }
 
  private:
   struct BufferState {
@@ -74,30 +83,44 @@ class SpecScope : public NameScope {
   };
 
   const spec::Spec& spec_;
+  DeviceLimits device_;
   ParamValue sm_count_;
   ParamTable params_;
   std::unordered_map<std::string_view, uint32_t> buffer_indices_;
   std::vector<BufferState> buffers_;
+  std::vector<Module> modules_;
+  std::vector<Lazy<const Module*>> module_states_;
   std::vector<std::string>& input_files_;
   DefinitionChain chain_;
 };
 
+// Sees all that the scope around it does.
+class InnerScope : public NameScope {
+ public:
+  explicit InnerScope(NameScope& outer) : outer_(outer) {}
+
+  const data::Array& layout(const std::string& name, Span place) override { return outer_.layout(name, place); }
+  const data::Array& initial(const std::string& name, Span place) override { return outer_.initial(name, place); }
+  const ParamValue* find_param(const std::string& name, Span place) override { return outer_.find_param(name, place); }
+  std::vector<std::string> param_names() const override { return outer_.param_names(); }
+  SpecScope& root() override { return outer_.root(); }
+
+ private:
+  NameScope& outer_;
+};
+
 // One turn of a loop: its index and its `let`.
-class LoopScope : public NameScope {
+class LoopScope : public InnerScope {
  public:
   LoopScope(const spec::Loop& loop, NameScope& outer);
 
   void start_turn(uint64_t index);
 
-  const data::Array& layout(const std::string& name, Span place) override { return outer_.layout(name, place); }
-  const data::Array& initial(const std::string& name, Span place) override { return outer_.initial(name, place); }
   const ParamValue* find_param(const std::string& name, Span place) override;
   std::vector<std::string> param_names() const override;
-  SpecScope& root() override { return outer_.root(); }
 
  private:
   const spec::Loop& loop_;
-  NameScope& outer_;
   ParamValue index_;
   ParamTable let_;
 };

@@ -8,10 +8,8 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
-#include "plan/arguments.h"
 #include "plan/data_sources.h"
-#include "plan/launch_shape.h"
-#include "plan/modules.h"
+#include "plan/launches.h"
 #include "plan/regions.h"
 #include "plan/streams.h"
 #include "spec/limits.h"
@@ -29,8 +27,8 @@ double amount_of(const std::optional<spec::Expression>& written, spec::Scope& sc
 
 class Unroller {
  public:
-  Unroller(const spec::Spec& spec, const DeviceLimits& device, SpecScope& scope, Diagnostics& diagnostics, Plan& plan)
-      : device_(device), diagnostics_(diagnostics), plan_(plan), kernels_(plan), streams_(spec.streams, scope) {}
+  Unroller(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan)
+      : diagnostics_(diagnostics), plan_(plan), launches_(scope, diagnostics, plan), streams_(spec.streams, scope) {}
 
   // Returns whether every step was free of mistakes.
   bool unroll(const std::vector<spec::Step>& steps, NameScope& scope) {
@@ -126,17 +124,14 @@ class Unroller {
   }
 
   bool set_action(const spec::Launch& written, NameScope& scope, Operation& operation) {
-    const KernelFinder::Found kernel = kernels_.find(written, scope);
-    Launch launch{.kernel = kernel.index};
-    if (!shape_launch(written, *kernel.function, device_, scope, launch)) return false;
-    operation.accesses = bind_arguments(written, *kernel.function, scope, diagnostics_, launch);
+    if (!launches_.plan(written, scope, operation)) return false;
     operation.flops = amount_of(written.flops, scope);
     operation.bytes = amount_of(written.bytes, scope);
-    operation.action = std::move(launch);
+
     return true;
   }
 
-  bool set_action(const spec::Copy& written, NameScope& scope, Operation& operation) const {
+  bool set_action(const spec::Copy& written, NameScope& scope, Operation& operation) {
     Copy copy{.from = resolve_slice(written.from, scope)};
     copy.to = written.to ? resolve_slice(*written.to, scope) : copy.from;
     if (written.direction == spec::Direction::upload) copy.from.side = Side::host;
@@ -145,6 +140,7 @@ class Unroller {
     operation.accesses = {{copy.from, false}, {copy.to, true}};
     operation.bytes = static_cast<double>(copy.from.size());
     operation.action = copy;
+    launches_.note_copy(copy);
     return true;
   }
 
@@ -179,10 +175,9 @@ class Unroller {
     }
   }
 
-  const DeviceLimits& device_;
   Diagnostics& diagnostics_;
   Plan& plan_;
-  KernelFinder kernels_;
+  LaunchPlanner launches_;
   StreamTable streams_;
   std::vector<const spec::Loop*> loops_;
   std::vector<uint64_t> turn_;
@@ -193,9 +188,8 @@ class Unroller {
 
 }  // namespace
 
-void unroll_steps(const spec::Spec& spec, const DeviceLimits& device, SpecScope& scope, Diagnostics& diagnostics,
-                  Plan& plan) {
-  Unroller(spec, device, scope, diagnostics, plan).unroll(spec.steps, scope);
+void unroll_steps(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan) {
+  Unroller(spec, scope, diagnostics, plan).unroll(spec.steps, scope);
 }
 
 }  // namespace ptxrun::plan

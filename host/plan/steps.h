@@ -6,8 +6,7 @@
 
 namespace ptxrun::plan {
 
-// Unrolls the spec's steps into the plan's operations, kernels and streams. The plan has its modules and buffers.
-void unroll_steps(const spec::Spec& spec, const DeviceLimits& device, SpecScope& scope, Diagnostics& diagnostics,
-                  Plan& plan);
+// Unrolls the spec's steps into the plan's operations, kernels and streams. The plan has the spec's buffers.
+void unroll_steps(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan);
 
 }  // namespace ptxrun::plan

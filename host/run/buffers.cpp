@@ -8,12 +8,6 @@
 namespace ptxrun::run {
 namespace {
 
-data::Array initial_or_unwritten(const plan::Buffer& buffer) {
-  if (buffer.initial.source) return buffer.initial;
-  const std::vector element(size_of(buffer.initial.type), plan::kUnwritten);
-  return data::filled_with(buffer.initial.type, buffer.initial.shape, element);
-}
-
 // Pinning more than there is would bring the system's out-of-memory killer, and not an error.
 void check_host_memory(const plan::Plan& plan) {
   Uint128 needed = 0;
@@ -27,21 +21,51 @@ void check_host_memory(const plan::Plan& plan) {
 
 }  // namespace
 
-Buffers::Buffers(const cuda::Context& context, const plan::Plan& plan, CUstream stream)
+Buffers::Buffers(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, CUstream stream)
     : context_(context), plan_(plan), stream_(stream), transfers_(context, stream), memory_(plan.buffers.size()) {
   check_host_memory(plan);
   for (size_t index = 0; index < memory_.size(); ++index) {
-    located(plan.buffers[index].span, [&] { allocate(plan.buffers[index], memory_[index]); });
+    const plan::Buffer& buffer = plan.buffers[index];
+    located(buffer.span, [&] {
+      if (buffer.symbol) find_variable(buffer, modules.loaded()[buffer.symbol->module].handle.get(), memory_[index]);
+      allocate(buffer, memory_[index]);
+    });
   }
+  for (size_t index = 0; index < memory_.size(); ++index)
+    memory_[index].initial = initial_data(plan.buffers[index], memory_[index]);
+}
+
+void Buffers::find_variable(const plan::Buffer& buffer, CUmodule module, Memory& memory) const {
+  size_t bytes = 0;
+  const CUresult result = context_->ModuleGetGlobal(&memory.address, &bytes, module, buffer.symbol->name.c_str());
+  // The compiler drops a variable that it finds no use for.
+  if (result == CUDA_ERROR_NOT_FOUND && buffer.is_implicit) return;
+  context_.check(result, "finding the variable '{}'", buffer.symbol->name);
+  memory.pristine_bytes = bytes;
+}
+
+data::Array Buffers::initial_data(const plan::Buffer& buffer, const Memory& memory) {
+  const data::Array& layout = buffer.initial;
+  if (layout.source) return layout;
+  if (!buffer.pointers.empty()) {
+    std::vector<CUdeviceptr> addresses;
+    addresses.reserve(buffer.pointers.size());
+    for (const plan::Region& target : buffer.pointers) addresses.push_back(device_address(target));
+    const std::span bytes = std::as_bytes(std::span(addresses));
+    return data::array_of(layout.type, layout.shape, {bytes.begin(), bytes.end()});
+  }
+  if (buffer.symbol && buffer.on_host) return data::in_memory(transfers_.array_at(memory.address, layout));
+  return data::filled_with(layout.type, layout.shape, std::vector(size_of(layout.type), plan::kUnwritten));
 }
 
 void Buffers::allocate(const plan::Buffer& buffer, Memory& memory) const {
   const std::string purpose = fmt::format("the buffer '{}'", buffer.name);
-  const uint64_t bytes = buffer.initial.bytes();
-  if (buffer.on_device) {
-    memory.device = context_.allocate(bytes, purpose);
+  if (buffer.on_device && !buffer.symbol) {
+    memory.pristine_bytes = buffer.initial.bytes();
+    memory.device = context_.allocate(buffer.initial.bytes(), purpose);
+    memory.address = memory.device.get();
     if (context_->simulator != nullptr) {
-      context_->simulator->name_allocation(memory.device.get(), buffer.name, size_of(buffer.initial.type));
+      context_->simulator->name_allocation(memory.address, buffer.name, size_of(buffer.initial.type));
     }
   }
   if (buffer.on_host) allocate_host(buffer, purpose, memory);
@@ -66,11 +90,10 @@ void Buffers::allocate_host(const plan::Buffer& buffer, const std::string& purpo
 void Buffers::reset() {
   for (size_t index = 0; index < memory_.size(); ++index) {
     const plan::Buffer& buffer = plan_.buffers[index];
-    if (buffer.initial.bytes() == 0) continue;
+    Memory& memory = memory_[index];
     located(buffer.span, [&] {
-      if (buffer.on_host && (is_first_reset_ || buffer.downloaded_to))
-        read_all(initial_or_unwritten(buffer), memory_[index].host);
-      if (buffer.on_device && (is_first_reset_ || buffer.written_on_device)) reset_device(buffer, memory_[index]);
+      if (buffer.on_host && (is_first_reset_ || buffer.downloaded_to)) read_all(memory.initial, memory.host);
+      if (memory.pristine_bytes > 0 && (is_first_reset_ || buffer.written_on_device)) reset_device(buffer, memory);
     });
   }
   context_.synchronize(stream_);
@@ -78,18 +101,28 @@ void Buffers::reset() {
 }
 
 void Buffers::reset_device(const plan::Buffer& buffer, Memory& memory) {
-  const uint64_t bytes = buffer.initial.bytes();
-  if (!buffer.initial.source || buffer.uploaded_to) {
-    enqueue_fill(context_, memory.device.get(), bytes, std::array{plan::kUnwritten}, stream_);
-  } else if (memory.pristine) {
-    copy_on_device(memory.device.get(), memory.pristine.get(), bytes);
-  } else {
-    transfers_.upload(buffer.initial, memory.device.get());
-    // A second reset shows that the run repeats. Half of the free memory stays for the kernels' own needs.
-    if (is_first_reset_ || bytes > context_.free_memory() / 2) return;
-    memory.pristine = context_.allocate(bytes, "a copy of the initial data");
-    copy_on_device(memory.pristine.get(), memory.device.get(), bytes);
+  if (memory.pristine) {
+    copy_on_device(memory.address, memory.pristine.get(), memory.pristine_bytes);
+    return;
   }
+  const bool has_own_data = buffer.initial.source || !buffer.pointers.empty();
+  const bool is_filled = buffer.starts_unwritten() || (has_own_data && buffer.uploaded_to);
+  if (is_filled) {
+    enqueue_fill(context_, memory.address, buffer.initial.bytes(), std::array{plan::kUnwritten}, stream_);
+  } else if (has_own_data) {
+    transfers_.upload(memory.initial, memory.address);
+  }
+  // A variable's own value cannot be made again. Otherwise a copy pays once a second reset shows that the run repeats,
+  // if it leaves half of the free memory for the kernels' own needs.
+  if (buffer.symbol ? buffer.written_on_device
+                    : !is_filled && !is_first_reset_ && memory.pristine_bytes <= context_.free_memory() / 2) {
+    keep_pristine(memory);
+  }
+}
+
+void Buffers::keep_pristine(Memory& memory) const {
+  memory.pristine = context_.allocate(memory.pristine_bytes, "a copy of the initial data");
+  copy_on_device(memory.pristine.get(), memory.address, memory.pristine_bytes);
 }
 
 void Buffers::copy_on_device(CUdeviceptr to, CUdeviceptr from, uint64_t bytes) const {
@@ -100,7 +133,7 @@ data::Array Buffers::final_data(uint32_t buffer) {
   const plan::Buffer& planned = plan_.buffers[buffer];
   const data::Array& layout = planned.initial;
   if (planned.downloaded_to) return data::view_of(layout.type, layout.shape, memory_[buffer].host);
-  return planned.on_device ? transfers_.array_at(memory_[buffer].device.get(), layout) : initial_or_unwritten(planned);
+  return planned.on_device ? transfers_.array_at(memory_[buffer].address, layout) : memory_[buffer].initial;
 }
 
 }  // namespace ptxrun::run

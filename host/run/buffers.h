@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cuda/context.h"
 #include "plan/plan.h"
+#include "run/modules.h"
 #include "run/transfers.h"
 
 namespace ptxrun::run {
@@ -13,24 +14,27 @@ namespace ptxrun::run {
 class Buffers {
  public:
   // `stream` carries the set-up and the reading of results.
-  Buffers(const cuda::Context& context, const plan::Plan& plan, CUstream stream);
+  Buffers(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, CUstream stream);
 
   // Gives every side its initial data. After the first time, only the sides that a run writes need it.
   void reset();
 
-  CUdeviceptr device_address(const plan::Region& region) const {
-    return memory_[region.buffer].device.get() + region.begin;
-  }
+  CUdeviceptr device_address(const plan::Region& region) const { return memory_[region.buffer].address + region.begin; }
   std::byte* host_address(const plan::Region& region) const { return memory_[region.buffer].host + region.begin; }
 
   // Valid until the next reset.
   data::Array final_data(uint32_t buffer);
+  Transfers& transfers() { return transfers_; }
 
  private:
   struct Memory {
+    data::Array initial;      // Always with a source.
+    CUdeviceptr address = 0;  // Of `device`, or of a module's variable.
     cuda::DeviceMemory device;
-    cuda::DeviceMemory pristine;  // The initial data, kept on the device so that later resets are quick.
-    cuda::PinnedMemory pinned;    // The host side is either this, or `pages`.
+    // The start of the device side, kept there so that later resets are quick. For a variable, all of it.
+    cuda::DeviceMemory pristine;
+    uint64_t pristine_bytes = 0;
+    cuda::PinnedMemory pinned;  // The host side is either this, or `pages`.
     Pages pages;
     cuda::Pinning pinning;
     std::byte* host = nullptr;
@@ -38,7 +42,10 @@ class Buffers {
 
   void allocate(const plan::Buffer& buffer, Memory& memory) const;
   void allocate_host(const plan::Buffer& buffer, const std::string& purpose, Memory& memory) const;
+  void find_variable(const plan::Buffer& buffer, CUmodule module, Memory& memory) const;
+  data::Array initial_data(const plan::Buffer& buffer, const Memory& memory);
   void reset_device(const plan::Buffer& buffer, Memory& memory);
+  void keep_pristine(Memory& memory) const;
   void copy_on_device(CUdeviceptr to, CUdeviceptr from, uint64_t bytes) const;
 
   const cuda::Context& context_;

@@ -1,26 +1,10 @@
 #include "run/commands.h"
 
-#include <cstring>
-
 #include "base/overloaded.h"
 #include "run/fill.h"
+#include "run/launch_config.h"
 
 namespace ptxrun::run {
-
-Commands::Commands(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, const Buffers& buffers)
-    : context_(context), plan_(plan), modules_(modules), buffers_(buffers), arguments_(plan.operations.size()) {
-  for (size_t index = 0; index < arguments_.size(); ++index) {
-    const auto* launch = std::get_if<plan::Launch>(&plan.operations[index].action);
-    if (launch == nullptr) continue;
-    auto& [bytes, pointers] = arguments_[index];
-    bytes = launch->arguments;
-    for (const plan::Relocation& relocation : launch->relocations) {
-      const CUdeviceptr address = buffers.device_address(relocation.target);
-      std::memcpy(&bytes[relocation.offset], &address, sizeof address);
-    }
-    for (const uint32_t offset : launch->argument_offsets) pointers.push_back(bytes.data() + offset);
-  }
-}
 
 void Commands::enqueue(uint32_t operation, CUstream stream) {
   const plan::Operation& planned = plan_.operations[operation];
@@ -50,9 +34,13 @@ bool Commands::may_block(uint32_t operation) const {
 void Commands::enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream) {
   if (context_->simulator != nullptr) context_->simulator->tag_next_launch(operation);
   const auto& [grid, block] = std::tie(launch.grid, launch.block);
+  CUfunction function = modules_.function(launch.kernel);
+  void** arguments = arguments_.pointers(operation);
   const CUresult result =
-      context_->LaunchKernel(modules_.function(launch.kernel), grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                             launch.shared_bytes, stream, arguments_[operation].pointers.data(), nullptr);
+      needs_attributes(launch)
+          ? context_->LaunchKernelEx(LaunchConfig(launch, stream).get(), function, arguments, nullptr)
+          : context_->LaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                   launch.shared_bytes, stream, arguments, nullptr);
   if (result == CUDA_ERROR_INVALID_VALUE)
     refuse({}, "the driver refuses this launch: " + describe(context_.driver(), result));
   context_.check(result, "launching '{}'", plan_.operations[operation].name);

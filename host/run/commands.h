@@ -5,6 +5,7 @@
 #include "cuda/context.h"
 #include "plan/plan.h"
 #include "run/buffers.h"
+#include "run/launch_arguments.h"
 #include "run/modules.h"
 
 namespace ptxrun::run {
@@ -12,18 +13,16 @@ namespace ptxrun::run {
 // A plan's operations with their addresses filled in, so that queueing one costs little more than the driver's call.
 class Commands {
  public:
-  Commands(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, const Buffers& buffers);
+  Commands(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, Buffers& buffers)
+      : context_(context), plan_(plan), modules_(modules), buffers_(buffers), arguments_(context, plan, buffers) {}
+
+  const LaunchArguments& arguments() const { return arguments_; }
 
   void enqueue(uint32_t operation, CUstream stream);
   // Whether queueing it may wait for the device, as a copy of pageable memory does.
   bool may_block(uint32_t operation) const;
 
  private:
-  struct Arguments {
-    std::vector<std::byte> bytes;
-    std::vector<void*> pointers;  // Into `bytes`, one for each parameter.
-  };
-
   void enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream);
   void enqueue_copy(const plan::Copy& copy, CUstream stream) const;
 
@@ -31,7 +30,7 @@ class Commands {
   const plan::Plan& plan_;
   const Modules& modules_;
   const Buffers& buffers_;
-  std::vector<Arguments> arguments_;  // For each operation.
+  LaunchArguments arguments_;
 };
 
 }  // namespace ptxrun::run

@@ -61,7 +61,7 @@ record::NamedValues describe_environment() {
 
 void record_inputs(const plan::Plan& plan, record::Record& record) {
   record.params = plan.params;
-  for (const plan::Module& module : plan.modules) record.modules.push_back({module.name, module.files, module.hash});
+  for (const plan::Module& module : plan.modules) record.modules.push_back({module.name, module.files(), module.hash});
 }
 
 void record_operations(const plan::Plan& plan, record::Record& record) {

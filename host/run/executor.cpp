@@ -38,12 +38,33 @@ Executor::Executor(const cuda::Context& context, const plan::Plan& plan, const s
       phases_.push_back({.begin = index, .origin = context.create_event()});
     }
     phases_.back().end = index + 1;
-    events_.push_back({context.create_event(), context.create_event()});
+  }
+  create_events();
+}
+
+void Executor::create_events() {
+  const std::vector<plan::Operation>& operations = plan_.operations;
+  std::vector<bool> is_awaited(operations.size());
+  std::vector<std::optional<uint32_t>> previous_launch(streams_.size());
+  for (uint32_t index = 0; index < operations.size(); ++index) {
+    const plan::Operation& operation = operations[index];
+    for (const uint32_t earlier : operation.waits_for) is_awaited[pair_of_[earlier]] = true;
+    const auto* launch = std::get_if<plan::Launch>(&operation.action);
+    const auto previous =
+        std::exchange(previous_launch[operation.stream], launch != nullptr ? std::optional(index) : std::nullopt);
+    if (launch != nullptr && launch->programmatic && previous && operation.waits_for.empty() &&
+        !is_awaited[pair_of_[*previous]] && operations[*previous].timed == operation.timed) {
+      pair_of_.push_back(pair_of_[*previous]);
+      events_[pair_of_.back()].last = index;
+    } else {
+      pair_of_.push_back(static_cast<uint32_t>(events_.size()));
+      events_.push_back({context_.create_event(), context_.create_event(), index, index});
+    }
   }
 }
 
 Timing Executor::execute() {
-  Timing timing{.operations = std::vector<OperationTime>(events_.size())};
+  Timing timing{.operations = std::vector<OperationTime>(plan_.operations.size())};
   for (const Phase& phase : phases_) {
     try {
       submit(phase, timing);
@@ -82,18 +103,21 @@ void Executor::submit(const Phase& phase, Timing& timing) {
 void Executor::submit_operation(uint32_t index) {
   CUstream stream = stream_of(index);
   for (const uint32_t earlier : plan_.operations[index].waits_for) {
-    context_.check(context_->StreamWaitEvent(stream, events_[earlier].end.get(), 0), "queueing a wait");
+    context_.check(context_->StreamWaitEvent(stream, events_[pair_of_[earlier]].end.get(), 0), "queueing a wait");
   }
-  context_.check(context_->EventRecord(events_[index].start.get(), stream), "recording an event");
+  commands_.arguments().refresh_textures(index, stream);
+  const EventPair& events = events_[pair_of_[index]];
+  if (index == events.first) context_.check(context_->EventRecord(events.start.get(), stream), "recording an event");
   commands_.enqueue(index, stream);
-  context_.check(context_->EventRecord(events_[index].end.get(), stream), "recording an event");
+  if (index == events.last) context_.check(context_->EventRecord(events.end.get(), stream), "recording an event");
 }
 
 void Executor::read_times(const Phase& phase, Timing& timing) const {
   const double offset = microseconds_between(phases_.front().origin, phase.origin);
   for (uint32_t index = phase.begin; index < phase.end; ++index) {
-    timing.operations[index].start_us = offset + microseconds_between(phase.origin, events_[index].start);
-    timing.operations[index].duration_us = microseconds_between(events_[index].start, events_[index].end);
+    const EventPair& events = events_[pair_of_[index]];
+    timing.operations[index].start_us = offset + microseconds_between(phase.origin, events.start);
+    timing.operations[index].duration_us = microseconds_between(events.start, events.end);
   }
 }
 

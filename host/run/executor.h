@@ -26,11 +26,16 @@ class Executor {
     uint32_t end = 0;
     cuda::Event origin;
   };
+  // An event between a programmatic launch and the kernel before it would keep them from overlapping, so such a chain
+  // shares one pair: its first launch records the start, and its last the end.
   struct EventPair {
     cuda::Event start;
     cuda::Event end;
+    uint32_t first = 0;
+    uint32_t last = 0;
   };
 
+  void create_events();
   void submit(const Phase& phase, Timing& timing);
   void submit_operation(uint32_t index);
   void read_times(const Phase& phase, Timing& timing) const;
@@ -43,6 +48,7 @@ class Executor {
   Commands& commands_;
   std::vector<Phase> phases_;
   std::vector<EventPair> events_;
+  std::vector<uint32_t> pair_of_;  // For each operation.
   Gate gate_;
 };
 

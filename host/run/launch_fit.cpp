@@ -1,6 +1,7 @@
 #include "run/launch_fit.h"
 
 #include "base/text.h"
+#include "run/launch_config.h"
 
 namespace ptxrun::run {
 namespace {
@@ -23,6 +24,10 @@ class KernelFit {
     }
     // The allowance belongs to the function, so it only ever grows.
     if (launch.shared_bytes > dynamic_shared_allowed_) allow_shared(launch.shared_bytes);
+    if (needs_attributes(launch))
+      context_.require(context_->LaunchKernelEx, "clusters, and cooperative and programmatic launches");
+    if (launch.cluster) fit_cluster(launch);
+    if (launch.cooperative) fit_cooperative(launch);
   }
 
  private:
@@ -45,6 +50,37 @@ class KernelFit {
         context_->FuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bytes)),
         "allowing {} bytes of dynamic shared memory", bytes);
     dynamic_shared_allowed_ = bytes;
+  }
+
+  void fit_cluster(const plan::Launch& launch) const {
+    constexpr uint64_t kLargestPortable = 8;
+    if (volume(*launch.cluster) <= kLargestPortable) return;
+    context_.check(context_->FuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+                   "allowing a large cluster");
+    int largest = 0;
+    context_.check(context_->OccupancyMaxPotentialClusterSize(&largest, function_, LaunchConfig(launch, nullptr).get()),
+                   "asking for the largest cluster");
+    if (volume(*launch.cluster) <= static_cast<uint64_t>(largest)) return;
+    refuse({}, fmt::format("a cluster of {} of these blocks does not fit this GPU", volume(*launch.cluster)),
+           fmt::format("the largest that fits has {}", largest));
+  }
+
+  // All the blocks of a cooperative grid must be resident at once.
+  void fit_cooperative(const plan::Launch& launch) const {
+    int count = 0;
+    context_.check(launch.cluster
+                       ? context_->OccupancyMaxActiveClusters(&count, function_, LaunchConfig(launch, nullptr).get())
+                       : context_->OccupancyMaxActiveBlocksPerMultiprocessor(
+                             &count, function_, static_cast<int>(volume(launch.block)), launch.shared_bytes),
+                   "asking how many blocks can be resident");
+    const uint64_t each = launch.cluster ? volume(*launch.cluster)
+                                         : context_.device().attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    const uint64_t resident = static_cast<uint64_t>(count) * each;
+    if (volume(launch.grid) <= resident) return;
+    refuse(
+        {},
+        fmt::format("a cooperative grid of {} cannot be resident all at once", counted(volume(launch.grid), "block")),
+        fmt::format("the largest that fits has {} blocks; a loop over the data can cover the rest", resident));
   }
 
   const cuda::Context& context_;

@@ -6,14 +6,9 @@
 #include "cuda/context.h"
 #include "plan/plan.h"
 #include "run/activity.h"
+#include "run/module_loader.h"
 
 namespace ptxrun::run {
-
-struct LoadedModule {
-  cuda::Module handle;
-  double load_ms = 0;
-  std::string log;
-};
 
 // A plan's modules, compiled, with every kernel ready to launch: loading later could stall a timed stream.
 class Modules {

@@ -60,7 +60,7 @@ class Checker {
   data::Array reference(uint32_t index, record::Check& check) const {
     const plan::Buffer& buffer = plan_.buffers[index];
     data::Array array = final_data_(index);
-    if (!buffer.initial.source && is_all_unwritten(array)) {
+    if (buffer.starts_unwritten() && is_all_unwritten(array)) {
       check.problem = fmt::format("nothing wrote the reference buffer '{}'", buffer.name);
     }
     return array;

@@ -8,6 +8,17 @@
 
 namespace ptxrun::run {
 
+namespace {
+
+// So that a repetition which faults does not show the times of the one before it.
+void clear_results(record::Record& record) {
+  record.checks.clear();
+  record.total_us.reset();
+  for (record::Operation& operation : record.operations) operation.start_us = operation.duration_us = std::nullopt;
+}
+
+}  // namespace
+
 void run_plan(const cuda::Context& context, const plan::Plan& plan, uint64_t repetitions, const Announce& announce,
               record::Record& record) {
   Outputs outputs(plan);
@@ -15,7 +26,7 @@ void run_plan(const cuda::Context& context, const plan::Plan& plan, uint64_t rep
   record_loading(runner.modules(), record);
   const FinalData final_data = [&](uint32_t buffer) { return runner.final_data(buffer); };
   for (uint64_t done = 0; done < repetitions && record.status == Status::ok; ++done) {
-    record.checks.clear();
+    clear_results(record);
     record_timing(runner.run(), context.driver(), record);
     if (repetitions > 1) record.repetitions_us.push_back(record.total_us.value_or(0));
     record.checks = check_expectations(plan, final_data);

@@ -31,8 +31,7 @@ Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce an
       launched_names_(name_launches(plan)),
       modules_(context, plan, announce_),
       streams_(create_streams(context, plan)),
-      variables_(context, plan, modules_, streams_[0].get()),
-      buffers_(context, plan, streams_[0].get()),
+      buffers_(context, plan, modules_, streams_[0].get()),
       commands_(context, plan, modules_, buffers_),
       executor_(context, plan, streams_, commands_) {
   warm_up_streams(context, plan, streams_);
@@ -40,8 +39,11 @@ Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce an
 
 Timing Runner::run() {
   announce_({Activity::Kind::preparing, "setting up the buffers"});
-  if (std::exchange(has_run_, true)) variables_.restore();
   buffers_.reset();
+  if (!std::exchange(has_run_, true)) {
+    commands_.arguments().refresh_all_textures(streams_[0].get());
+    context_.synchronize(streams_[0].get());
+  }
   announce_({Activity::Kind::executing, "running " + launched_names_});
   try {
     Timing timing = executor_.execute();

@@ -8,7 +8,7 @@
 #include "run/buffers.h"
 #include "run/commands.h"
 #include "run/executor.h"
-#include "run/module_variables.h"
+
 #include "run/modules.h"
 
 namespace ptxrun::run {
@@ -34,7 +34,7 @@ class Runner {
   std::string launched_names_;
   Modules modules_;
   std::vector<cuda::Stream> streams_;
-  ModuleVariables variables_;
+
   Buffers buffers_;
   Commands commands_;
   Executor executor_;

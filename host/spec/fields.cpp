@@ -97,6 +97,15 @@ bool Fields::flag(std::string_view key, bool otherwise) const {
   return member->number.as_integer() != 0;
 }
 
+std::optional<Span> Fields::raised(std::string_view key) const {
+  return flag(key) ? std::optional(find(key)->key_span) : std::nullopt;
+}
+
+std::optional<Sizes> Fields::sizes(std::string_view key) const {
+  const Json* member = find(key);
+  return member != nullptr ? std::optional(Sizes{expressions_of(*member), member->span}) : std::nullopt;
+}
+
 std::optional<Expression> Fields::expression(std::string_view key) const {
   const Json* member = find(key);
   return member != nullptr ? std::optional(expression_of(*member)) : std::nullopt;

@@ -27,7 +27,10 @@ class Fields {
   const Json& one_of(std::initializer_list<std::string_view> keys) const;
 
   bool flag(std::string_view key, bool otherwise = false) const;
+  // The place of a flag that is true.
+  std::optional<Span> raised(std::string_view key) const;
   std::optional<Expression> expression(std::string_view key) const;
+  std::optional<Sizes> sizes(std::string_view key) const;
   std::optional<Pattern> pattern(std::string_view key) const;
   // The index of the member's word among `words`, or 0 without the member.
   size_t choice(std::string_view key, std::initializer_list<std::string_view> words) const;

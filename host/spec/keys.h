@@ -12,15 +12,23 @@ using List = std::span<const std::string_view>;
 inline constexpr std::string_view kSpec[] = {"$schema", "version", "description", "params", "modules", "variants",
                                              "buffers", "streams", "sync",        "steps",  "outputs", "expect"};
 inline constexpr std::string_view kTextParam[] = {"text"};
-inline constexpr std::string_view kModule[] = {"files"};
+inline constexpr std::string_view kModule[] = {"files", "jit"};
+inline constexpr std::string_view kJit[] = {"opt_level", "max_registers", "line_info"};
 inline constexpr std::string_view kVariant[] = {"description", "modules", "params"};
-inline constexpr std::string_view kBuffer[] = {"type", "shape",   "file",   "cast", "values",
-                                               "fill", "formula", "random", "host"};
+inline constexpr std::string_view kBuffer[] = {"type",    "shape",  "file",     "cast",   "values", "fill",
+                                               "formula", "random", "pointers", "symbol", "module", "host"};
 inline constexpr std::string_view kRandom[] = {"uniform", "normal", "integers", "seed"};
 inline constexpr std::string_view kComplex[] = {"re", "im"};
 inline constexpr std::string_view kStream[] = {"count", "priority"};
-inline constexpr std::string_view kLaunch[] = {"launch", "module", "grid", "threads", "block",  "args",  "shared",
-                                               "flops",  "bytes",  "if",   "name",    "stream", "after", "timed"};
+inline constexpr std::string_view kLaunch[] = {"launch", "module",  "grid",        "threads",      "block",   "args",
+                                               "shared", "cluster", "cooperative", "programmatic", "touches", "flops",
+                                               "bytes",  "if",      "name",        "stream",       "after",   "timed"};
+inline constexpr std::string_view kTensorMap[] = {
+    "tensor_map", "box",          "swizzle",       "shape", "strides", "element_strides",
+    "interleave", "l2_promotion", "out_of_bounds", "align", "offset"};
+inline constexpr std::string_view kTexture[] = {"texture",  "filter", "address", "normalized",
+                                                "channels", "read",   "align",   "offset"};
+inline constexpr std::string_view kTouch[] = {"in", "out", "inout"};
 inline constexpr std::string_view kUpload[] = {"upload", "to", "if", "name", "stream", "after", "timed"};
 inline constexpr std::string_view kDownload[] = {"download", "to", "if", "name", "stream", "after", "timed"};
 inline constexpr std::string_view kCopy[] = {"copy", "to", "if", "name", "stream", "after", "timed"};

@@ -15,6 +15,8 @@ inline constexpr uint64_t kDefinitionDepth = 2048;
 inline constexpr uint64_t kFormulaChain = 64;
 inline constexpr uint64_t kPatternBytes = 1 << 20;
 inline constexpr uint64_t kRank = 32;
+inline constexpr uint64_t kPointers = 4'000'000;
+inline constexpr uint64_t kArgumentBytes = 32764;
 inline constexpr uint64_t kStreams = 1024;
 inline constexpr uint64_t kUnrolledSteps = 4'000'000;
 

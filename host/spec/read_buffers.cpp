@@ -55,7 +55,10 @@ DataSource read_source(const Json* json, const Fields& fields, const std::string
   if (json->key == "values") return read_values(*json);
   if (json->key == "fill") return FillData{value_of(*json)};
   if (json->key == "formula") return FormulaData{value_of(*json)};
-  return read_random(*json);
+  if (json->key == "random") return read_random(*json);
+  PointerData pointers{.is_list = json->is(Json::Kind::array), .span = json->span};
+  for (const Json& target : one_or_many(*json)) pointers.targets.push_back(slice_of(target));
+  return pointers;
 }
 
 }  // namespace
@@ -66,8 +69,12 @@ Buffer read_buffer(const Json& json, const std::string& folder) {
   Buffer buffer{.name = json.key, .span = json.key_span};
   if (const Json* type = fields.find("type")) buffer.type = type_of(*type);
   if (const Json* shape = fields.find("shape")) buffer.shape = expressions_of(*shape);
-  buffer.source = read_source(fields.at_most_one_of({"file", "values", "fill", "formula", "random"}), fields, folder);
+  buffer.source =
+      read_source(fields.at_most_one_of({"file", "values", "fill", "formula", "random", "pointers"}), fields, folder);
   buffer.pageable = fields.choice("host", {"pinned", "pageable"}) == 1;
+  buffer.symbol = fields.pattern("symbol");
+  buffer.module = fields.pattern("module");
+  if (buffer.module && !buffer.symbol) refuse(buffer.module->span, R"("module" applies only to "symbol")");
   return buffer;
 }
 

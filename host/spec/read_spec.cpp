@@ -30,7 +30,14 @@ void check_version(const Json& root) {
 
 Module read_module_entry(const Json& json, const std::string& folder) {
   Module module{.name = json.key, .span = json.key_span};
-  const Json& files = json.is(Json::Kind::object) ? Fields(json, "a module", keys::kModule).required("files") : json;
+  const bool is_object = json.is(Json::Kind::object);
+  const Json& files = is_object ? Fields(json, "a module", keys::kModule).required("files") : json;
+  if (const Json* jit = json.find("jit")) {
+    const Fields options(*jit, "\"jit\"", keys::kJit);
+    module.opt_level = options.expression("opt_level");
+    module.max_registers = options.expression("max_registers");
+    module.line_info = options.flag("line_info");
+  }
   for (const Json& file : one_or_many(files)) module.files.push_back({parse_pattern(text_of(file, "a path")), folder});
   if (module.files.empty()) refuse(files.span, "a module needs at least one file");
   return module;

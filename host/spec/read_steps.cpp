@@ -41,8 +41,8 @@ const StepKind& kind_of_step(const Json& json) {
   refuse(json.span, "this step does not say what to do", "give it one of: launch, upload, download, copy, fill, for");
 }
 
-Extent read_extent(const Json& json) {
-  Extent extent{expressions_of(json), json.span};
+Sizes read_extent(const Json& json) {
+  Sizes extent{expressions_of(json), json.span};
   if (extent.sizes.empty() || extent.sizes.size() > 3) {
     refuse(json.span, fmt::format("\"{}\" takes one to three sizes, not {}", json.key, extent.sizes.size()));
   }
@@ -57,9 +57,15 @@ Launch read_launch(const Json& kernel, const Fields& fields, const NameSet& buff
                 .grid_counts_threads = grid.key == "threads",
                 .arguments_span = kernel.span,
                 .shared = fields.expression("shared"),
+                .cooperative = fields.raised("cooperative"),
+                .programmatic = fields.raised("programmatic"),
                 .flops = fields.expression("flops"),
                 .bytes = fields.expression("bytes")};
   if (const Json* block = fields.find("block")) launch.block = read_extent(*block);
+  if (const Json* cluster = fields.find("cluster")) launch.cluster = read_extent(*cluster);
+  if (const Json* touches = fields.find("touches")) {
+    for (const Json& item : one_or_many(*touches)) launch.touches.push_back(read_touch(item));
+  }
   if (const Json* arguments = fields.find("args")) {
     launch.arguments_span = arguments->span;
     Diagnostics diagnostics;

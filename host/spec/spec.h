@@ -8,6 +8,7 @@
 
 #include "data/random.h"
 #include "data/type.h"
+#include "spec/argument.h"
 #include "spec/formula.h"
 #include "spec/pattern.h"
 
@@ -30,6 +31,9 @@ struct Module {
   std::string name;
   Span span;
   std::vector<Path> files;
+  std::optional<Expression> opt_level;
+  std::optional<Expression> max_registers;
+  bool line_info = false;
 };
 
 struct Variant {
@@ -65,7 +69,14 @@ struct RandomData {
   Span span;
 };
 
-using DataSource = std::variant<std::monostate, FileData, InlineData, FillData, FormulaData, RandomData>;
+// Device addresses: those of a list of slices, or of one slice that depends on the element's index.
+struct PointerData {
+  std::vector<Slice> targets;
+  bool is_list = false;
+  Span span;
+};
+
+using DataSource = std::variant<std::monostate, FileData, InlineData, FillData, FormulaData, RandomData, PointerData>;
 
 struct Buffer {
   std::string name;
@@ -74,6 +85,8 @@ struct Buffer {
   std::optional<std::vector<Expression>> shape;
   DataSource source;
   bool pageable = false;
+  std::optional<Pattern> symbol;
+  std::optional<Pattern> module;
 };
 
 enum class Priority : uint8_t { normal, high, low };
@@ -90,40 +103,19 @@ struct StreamChoice {
   std::optional<Expression> index;
 };
 
-enum class Access : uint8_t { in, out, inout };
-
-struct NullArgument {};
-
-struct TypedArgument {
-  data::Type type = data::Type::u8;
-  std::vector<Value> values;
-};
-
-struct PointerArgument {
-  Slice slice;
-  std::optional<Access> access;
-};
-
-struct Argument {
-  Span span;
-  std::variant<NullArgument, Expression, TypedArgument, PointerArgument> value;
-};
-
-// One to three sizes.
-struct Extent {
-  std::vector<Expression> sizes;
-  Span span;
-};
-
 struct Launch {
   Pattern kernel;
   std::optional<Pattern> module;
-  Extent grid;
+  Sizes grid;
   bool grid_counts_threads = false;
-  std::optional<Extent> block;
+  std::optional<Sizes> block;
   std::vector<Argument> arguments;
   Span arguments_span;
   std::optional<Expression> shared;
+  std::optional<Sizes> cluster;
+  std::optional<Span> cooperative;  // Where it is asked for.
+  std::optional<Span> programmatic;
+  std::vector<Argument> touches;
   std::optional<Expression> flops;
   std::optional<Expression> bytes;
 };

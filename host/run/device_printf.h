@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "cuda/context.h"
+#include "record/record.h"
+
+// A GPU collects printf calls in a ring, which is emptied only at a synchronise and silently overwrites its oldest.
+namespace ptxrun::run {
+
+// Has no effect once a kernel has printed in this context.
+void enlarge_printf_buffer(const cuda::Context& context);
+
+// Warns if `printed`, the text of one run on a GPU, is so long that the ring may have wrapped.
+void warn_of_lost_printf(std::string_view printed, record::Record& record);
+
+}  // namespace ptxrun::run

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cuda/context.h"
+#include "plan/plan.h"
+
+namespace ptxrun::run {
+
+class TextureObject {
+ public:
+  // `texels` is the buffer's memory.
+  TextureObject(const cuda::Context& context, const plan::Texture& texture, CUdeviceptr texels);
+
+  CUtexObject handle() const { return object_.get(); }
+  // Queues a copy of the buffer into the texture's own array, if it has one.
+  void refresh(CUstream stream) const;
+
+ private:
+  CUDA_RESOURCE_DESC make_resource(const plan::Texture& texture, CUdeviceptr texels);
+
+  const cuda::Context& context_;
+  cuda::Array array_;
+  CUDA_MEMCPY3D copy_{};
+  cuda::Texture object_;
+};
+
+}  // namespace ptxrun::run
