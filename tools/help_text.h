@@ -11,6 +11,8 @@ inline constexpr std::string_view kFooter = R"(Examples:
   ptxrun launch_specs/add.json --set a=5 --set b=9
   ptxrun launch_specs/matmul_f32.json --set n=4000 --module ptx/matmul_tiled.ptx
   ptxrun launch_specs/pipeline.json --device cpu --json record.json
+  ptxrun inspect kernel.ptx
+  ptxrun init kernel.ptx > my_spec.json
   ptxrun check my_spec.json
   ptxrun run --help
 
@@ -38,5 +40,14 @@ inline constexpr std::string_view kRunFooter = R"(Examples:
 inline constexpr std::string_view kCheckFooter = R"(Examples:
   ptxrun check spec.json
   ptxrun check spec.json --set chunks=64 --json plan.json)";
+
+inline constexpr std::string_view kInspectFooter = R"(Examples:
+  ptxrun inspect kernel.ptx
+  ptxrun inspect caller.ptx library.ptx --json -)";
+
+inline constexpr std::string_view kInitFooter = R"(Examples:
+  ptxrun init kernel.ptx > spec.json
+  ptxrun init kernels.cubin dsp::filter > spec.json
+  ptxrun init softmax.ptx --metadata softmax.json > spec.json)";
 
 }  // namespace ptxrun::cli

@@ -6,6 +6,7 @@
 
 #include "app/commands.h"
 #include "app/publisher.h"
+#include "base/capture.h"
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "base/system.h"
@@ -29,6 +30,30 @@ uint64_t parse_count(std::string_view flag, const std::string& text) {
   return static_cast<uint64_t>(*whole);
 }
 
+[[noreturn]] void refuse_empty_value(std::string_view flag) {
+  refuse({}, fmt::format("{} is given an empty value", flag), "is a shell variable unset?");
+}
+
+// The parser would give "--json=" the next word as its value.
+void refuse_empty_assignments(const std::vector<std::string>& arguments) {
+  for (const std::string& word : arguments) {
+    if (word.starts_with("--") && word.find('=') == word.size() - 1)
+      refuse_empty_value(word.substr(0, word.size() - 1));
+  }
+}
+
+// For a command line that does not parse, whose record must still replace an earlier one.
+std::optional<std::string> find_json_flag(const std::vector<std::string>& arguments) {
+  constexpr std::string_view kJoined = "--json=";
+  std::string value;
+  for (size_t k = 0; k < arguments.size() && arguments[k] != "--"; ++k) {
+    if (arguments[k].starts_with(kJoined)) value = arguments[k].substr(kJoined.size());
+    if (arguments[k] == "--json" && k + 1 < arguments.size()) value = arguments[++k];
+  }
+  if (value.empty() || (value.starts_with('-') && value != "-")) return std::nullopt;
+  return value;
+}
+
 class CommandLine {
  public:
   CommandLine() : root_(std::string(kDescription), "ptxrun") {
@@ -43,32 +68,50 @@ class CommandLine {
     add_run_flags(run);
     add_spec_flags(add_command("check", "Find all that can be known without running; needs no GPU", kCheckFooter,
                                app::check_command));
+    CLI::App& inspect = add_command("inspect", "List a module's kernels, what they touch and what they take",
+                                    kInspectFooter, app::inspect_command);
+    add_operands(inspect, "MODULE", "PTX, a cubin or a fatbin; several are linked");
+    add_device_flag(inspect);
+    CLI::App& init = add_command("init", "Print a starter spec for a kernel", kInitFooter, app::init_command);
+    add_operands(init, "MODULE", "The module's files, then the kernel's name if there are several");
+    add_value(init, "--metadata", "FILE", "Triton's metadata file for the kernel",
+              [this](auto& text) { options_.metadata = text; });
     add_command("devices", "List the devices and the driver", "", app::devices_command);
   }
 
   int execute(std::vector<std::string> arguments) {
-    put_command_first(arguments);
-    std::ranges::reverse(arguments);
     try {
-      root_.parse(arguments);
+      put_command_first(arguments);
+      parse(arguments);
     } catch (const CLI::Success& request) {
       return root_.exit(request);
-    } catch (const CLI::ParseError& error) {
-      refuse({}, error.what(), "see `ptxrun --help`");
+    } catch (const Error& error) {
+      const bool has_command = !arguments.empty() && handlers_.contains(arguments[0]);
+      return app::publish_refusal(has_command ? arguments[0] : "", {.json = find_json_flag(arguments)}, error);
     }
     if (root_.get_subcommands().empty()) {
       print(StandardStream::error, root_.help());
       return exit_code_of(Status::invalid);
     }
-    const CLI::App& command = *root_.get_subcommands().front();
-    refuse_extras(command);
     set_verbosity(options_.verbosity);
-    return handlers_.at(command.get_name())(options_);
+    return handlers_.at(root_.get_subcommands().front()->get_name())(options_);
   }
 
  private:
   using Handler = int (*)(const app::Options&);
   using Setter = std::function<void(const std::string&)>;
+
+  void parse(const std::vector<std::string>& arguments) {
+    refuse_empty_assignments(arguments);
+    try {
+      root_.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::Success&) {
+      throw;
+    } catch (const CLI::ParseError& error) {
+      refuse({}, error.what(), "see `ptxrun --help`");
+    }
+    for (const CLI::App* command : root_.get_subcommands()) refuse_extras(*command);
+  }
 
   CLI::App& add_command(const std::string& name, const std::string& description, std::string_view footer,
                         Handler handler) {
@@ -87,12 +130,25 @@ class CommandLine {
   // As with a compiler's flags, the last value given wins.
   static void add_value(CLI::App& command, const std::string& flag, const std::string& value, const std::string& help,
                         const Setter& set) {
-    command.add_option_function<std::string>(flag, set, help)->option_text(value)->take_last();
+    const auto set_if_given = [flag, set](const std::string& text) {
+      if (text.empty()) refuse_empty_value(flag);
+      set(text);
+    };
+    command.add_option_function<std::string>(flag, set_if_given, help)->option_text(value)->take_last();
   }
 
   static void add_list(CLI::App& command, const std::string& flag, const std::string& value, const std::string& help,
                        std::vector<std::string>& list) {
     command.add_option(flag, list, help)->option_text(value)->allow_extra_args(false);
+  }
+
+  void add_operands(CLI::App& command, const std::string& name, const std::string& help) {
+    command.add_option(name, options_.operands, help)->required()->option_text(" ");
+  }
+
+  void add_device_flag(CLI::App& command) {
+    add_value(command, "--device", "DEVICE", "auto (the default), gpu, cpu or a GPU's number",
+              [this](auto& text) { options_.device = app::parse_device_choice(text); });
   }
 
   void add_spec_flags(CLI::App& command) {
@@ -102,8 +158,7 @@ class CommandLine {
              options_.overrides.modules);
     add_value(command, "--variant", "NAME", "Apply one of the spec's variants",
               [this](auto& text) { options_.overrides.variant = text; });
-    add_value(command, "--device", "DEVICE", "auto (the default), gpu, cpu or a GPU's number",
-              [this](auto& text) { options_.device = app::parse_device_choice(text); });
+    add_device_flag(command);
     add_value(command, "--out", "DIR", "The folder for outputs (default: the current one)",
               [this](auto& text) { options_.planning.output_folder = text; });
     command.add_flag("--allow-races", options_.planning.allow_races,
@@ -124,14 +179,30 @@ class CommandLine {
     return names;
   }
 
+  // `help COMMAND` is `COMMAND --help`.
+  std::vector<std::string> help_request(const std::vector<std::string>& arguments) const {
+    if (arguments.size() == 1 || arguments[1] == "help" || arguments[1].starts_with('-')) return {"--help"};
+    if (!handlers_.contains(arguments[1])) {
+      refuse({}, fmt::format("there is no command '{}'", arguments[1]),
+             suggest(arguments[1], command_names(), "commands"));
+    }
+    return {arguments[1], "--help"};
+  }
+
+  bool takes_value(const std::string& flag) const {
+    return std::ranges::any_of(command_names(), [&](const std::string& name) {
+      const CLI::Option* option = root_.get_subcommand(name)->get_option_no_throw(flag);
+      return option != nullptr && option->get_items_expected_min() > 0;
+    });
+  }
+
   // Flags may come before the command, and "run" may be left out.
   void put_command_first(std::vector<std::string>& arguments) const {
-    if (arguments.size() == 1 && arguments[0] == "help") arguments[0] = "--help";
+    if (!arguments.empty() && arguments[0] == "help") arguments = help_request(arguments);
     if (arguments.empty() || arguments[0] == "--help" || arguments[0] == "-h" || arguments[0] == "--version") return;
     auto word = arguments.begin();
     while (word < arguments.end() && word->starts_with('-')) {
-      const CLI::Option* option = root_.get_subcommand("run")->get_option_no_throw(*word);
-      word += option != nullptr && option->get_items_expected_min() > 0 && word + 1 < arguments.end() ? 2 : 1;
+      word += takes_value(*word) && word + 1 < arguments.end() ? 2 : 1;
     }
     if (word < arguments.end() && handlers_.contains(*word)) {
       std::rotate(arguments.begin(), word, word + 1);
@@ -176,6 +247,7 @@ int main(int count, char** words) {
   // A closed pipe or a file size limit is then a failed write, which is reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  hold_closed_standard_streams();
   try {
     return cli::CommandLine().execute({words + 1, words + count});
   } catch (const Error& error) {

@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include "app/device_choice.h"
+#include "app/init.h"
+#include "app/inspect.h"
 #include "app/planning.h"
+#include "app/ptxas.h"
 #include "app/publisher.h"
 #include "app/supervisor.h"
 #include "run/describe.h"
+#include "run/device_printf.h"
 #include "run/run_plan.h"
 
 namespace ptxrun::app {
@@ -27,6 +31,21 @@ cuda::Device device_or_simulator(const DeviceChoice& choice, record::Record& rec
   return simulated_device();
 }
 
+// Notes the plan in the record, and leaves the supervisor what to say after a crash.
+void begin(const plan::Plan& plan, const Options& options, const Supervisor& supervisor, record::Record& record) {
+  // Sending more would make every large run pay for its record twice.
+  constexpr size_t kMostCheckpointedOperations = 10'000;
+  run::record_inputs(plan, record);
+  for (const plan::Output& output : plan.outputs) {
+    if (output.path != "-") record.destinations.push_back(output.path);
+  }
+  refuse_clashing_reports(options, record);
+  const bool is_large = plan.operations.size() > kMostCheckpointedOperations;
+  if (is_large) supervisor.checkpoint(record);
+  run::record_operations(plan, record);
+  if (!is_large) supervisor.checkpoint(record);
+}
+
 }  // namespace
 
 int run_command(const Options& options) {
@@ -34,23 +53,38 @@ int run_command(const Options& options) {
     const spec::Spec spec = load_spec(options, record);
     const cuda::Device device = device_or_simulator(options.device, record);
     const plan::Plan plan = plan_for(spec, device, options, record);
-    run::record_inputs(plan, record);
-    supervisor.checkpoint(record);
-    run::record_operations(plan, record);
+    begin(plan, options, supervisor, record);
     run::run_plan(cuda::Context(device), plan, options.repeat, supervisor.announcer(), record);
+    supervisor.collect_printed(record);
+    if (!device.is_simulator()) run::warn_of_lost_printf(record.printed, record);
   });
 }
 
 int check_command(const Options& options) {
   return supervise_and_publish("check", options, [&](record::Record& record, const Supervisor& supervisor) {
     const spec::Spec spec = load_spec(options, record);
-    const std::optional<cuda::Device> device = find_device(options.device);
+    std::optional<cuda::Device> device;
+    try_gpu(options.device, record, [&] { device = find_device(options.device); });
     const plan::Plan plan = plan_for(spec, device, options, record);
-    run::record_inputs(plan, record);
-    supervisor.checkpoint(record);
-    run::record_operations(plan, record);
+    begin(plan, options, supervisor, record);
     plan::compute_initial_data(plan);
-    if (device) run::record_loading(run::Modules(cuda::Context(*device), plan, supervisor.announcer()), record);
+    const auto load = [&] {
+      run::record_loading(run::Modules(cuda::Context(*device), plan, supervisor.announcer()), record);
+    };
+    if (device && try_gpu(options.device, record, load)) return;
+    for (const plan::Module& module : plan.modules) compile_with_ptxas(module, supervisor.announcer(), record);
+  });
+}
+
+int inspect_command(const Options& options) {
+  return supervise_and_publish("inspect", options, [&](record::Record& record, const Supervisor& supervisor) {
+    inspect(options, supervisor, record);
+  });
+}
+
+int init_command(const Options& options) {
+  return supervise_and_publish("init", options, [&](record::Record& record, const Supervisor& /*supervisor*/) {
+    make_starter(options, record);
   });
 }
 

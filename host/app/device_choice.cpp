@@ -41,6 +41,21 @@ std::optional<cuda::Device> find_device(const DeviceChoice& choice) {
   throw Error(Status::error, "this machine has " + loaded.absence, "--device cpu runs on the simulator");
 }
 
+bool try_gpu(const DeviceChoice& choice, record::Record& record, const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const Error& error) {
+    if (choice.kind != DeviceChoice::Kind::automatic || error.status() != Status::error) throw;
+    Diagnostic warning = error.diagnostics().front();
+    warning.severity = Severity::warning;
+    warning.message = "the GPU cannot be used, so an H100 is assumed: " + warning.message;
+    record.diagnostics.push_back(std::move(warning));
+    record.device = {};
+    return false;
+  }
+}
+
 void configure_driver(uint64_t stream_count) {
   // Streams that share a work queue can serialise, while each queue adds to the start-up time.
   constexpr uint64_t kMostQueues = 32;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "app/options.h"
 #include "cuda/device.h"
 #include "cuda/loader.h"
+#include "record/record.h"
 
 namespace ptxrun::app {
 
@@ -16,6 +18,10 @@ cuda::Device simulated_device();
 
 // Nothing if the choice is automatic and the machine has no GPU.
 std::optional<cuda::Device> find_device(const DeviceChoice& choice);
+
+// For a command that can do without a GPU: under the automatic choice, the machine's failure in `action` is only a
+// warning. Returns whether it got through.
+bool try_gpu(const DeviceChoice& choice, record::Record& record, const std::function<void()>& action);
 
 // Sets the driver's environment for a spec with this many streams. It has no effect once the driver is loaded.
 void configure_driver(uint64_t stream_count);

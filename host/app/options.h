@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/log.h"
 #include "plan/planner.h"
@@ -25,6 +26,8 @@ inline constexpr double kDefaultTimeoutSeconds = 60;
 // The flags, which mean the same in every command.
 struct Options {
   std::string spec;
+  std::vector<std::string> operands;  // Of a command that takes no spec.
+  std::optional<std::string> metadata;
   spec::Overrides overrides;
   plan::Options planning;
   DeviceChoice device;

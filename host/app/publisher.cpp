@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/file_kind.h"
+#include "base/input_file.h"
 #include "base/paths.h"
 #include "base/system.h"
 #include "record/json.h"
@@ -13,42 +15,112 @@
 namespace ptxrun::app {
 namespace {
 
+std::vector<ReportRequest> requested_reports(const Options& options) {
+  std::vector<ReportRequest> requests;
+  if (options.json && !options.prints_record()) requests.push_back({"--json", *options.json, record::to_json});
+  return requests;
+}
+
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics) {
   print(StandardStream::error,
         report::render_diagnostics(diagnostics, {.colour = wants_colour(StandardStream::error)}));
 }
 
-// Drops a report that would replace a file which the run read or wrote.
-void spare_the_runs_files(std::optional<OutputFile>& report, std::string_view flag, record::Record& record) {
-  if (!report) return;
-  std::vector<std::string> files = record.inputs;
-  files.push_back(record.spec);
-  for (const record::Output& output : record.outputs) files.push_back(output.file);
-  if (std::ranges::none_of(files, [&](const std::string& file) { return is_same_file(file, report->path()); })) return;
-  record.fail({Status::invalid, fmt::format("{} would replace '{}', which the run itself uses", flag, report->path()),
-               "give it another name"});
-  report.reset();
+std::optional<Error> clash_of(const ReportRequest& request, const record::Record& record) {
+  const auto is_target = [&](const std::string& file) { return !file.empty() && is_same_file(file, request.path); };
+  if (!is_target(record.spec) && std::ranges::none_of(record.inputs, is_target) &&
+      std::ranges::none_of(record.destinations, is_target)) {
+    return std::nullopt;
+  }
+  return Error(Status::invalid,
+               fmt::format("{} would replace '{}', which the run itself uses", request.flag, request.path),
+               "give it another name");
+}
+
+// Whether the file holds anything but an earlier record.
+bool holds_other_data(const std::string& path) {
+  if (!is_regular_file(path)) return false;
+  try {
+    const InputFile file(path);
+    if (file.size() == 0) return false;
+    // Spares reading a large array.
+    std::byte first{};
+    file.read(0, {&first, 1});
+    if (first != std::byte{'{'}) return true;
+    record::from_json(read_file(path, UINT32_MAX), path);
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+// Whether a report must not be written. The record then says why.
+bool withhold(const ReportRequest& request, record::Record& record) {
+  if (const std::optional<Error> clash = clash_of(request, record)) {
+    const bool is_told = std::ranges::count(record.diagnostics, std::string(clash->what()), &Diagnostic::message) > 0;
+    if (!is_told) record.fail(*clash);
+    return true;
+  }
+  // A run that failed before it had a plan does not know all its inputs.
+  if (record.status == Status::ok || !record.modules.empty() || !holds_other_data(request.path)) return false;
+  record.diagnostics.push_back(make_diagnostic(
+      Severity::note, {}, fmt::format("{} leaves '{}' as it is: it may be an input", request.flag, request.path)));
+  return true;
 }
 
 }  // namespace
 
 Publisher::Publisher(const Options& options) : options_(options) {
-  if (options.json && !options.prints_record()) json_.emplace(*options.json);
+  for (const ReportRequest& request : requested_reports(options)) {
+    reports_.push_back({request, std::make_unique<OutputFile>(request.path)});
+  }
 }
 
 int Publisher::publish(record::Record record) {
-  spare_the_runs_files(json_, "--json", record);
+  std::erase_if(reports_, [&](const Report& report) { return withhold(report.request, record); });
+  // One place that cannot be written does not cost the others their report.
+  const auto attempt = [&](const auto& write) {
+    try {
+      write();
+    } catch (const Error& error) {
+      print_diagnostics(error.diagnostics());
+      record.fail(error);
+    }
+  };
+  attempt([&] { show(record); });
+  for (const Report& report : reports_) {
+    attempt([&] {
+      report.file->append(report.request.render(record));
+      report.file->commit();
+    });
+  }
+  return exit_code_of(record.status);
+}
+
+void Publisher::show(const record::Record& record) const {
   print_diagnostics(record.diagnostics);
   const StandardStream stream = options_.prints_record() ? StandardStream::error : StandardStream::output;
   const report::Style style{.colour = wants_colour(stream), .verbose = options_.verbosity == Verbosity::verbose};
   print(stream, options_.verbosity == Verbosity::quiet ? report::render_essentials(record, style)
                                                        : report::render_summary(record, style));
   if (options_.prints_record()) print(StandardStream::output, record::to_json(record));
-  if (json_) {
-    json_->append(record::to_json(record));
-    json_->commit();
+}
+
+void refuse_clashing_reports(const Options& options, const record::Record& record) {
+  for (const ReportRequest& request : requested_reports(options)) {
+    if (std::optional<Error> clash = clash_of(request, record)) throw std::move(*clash);
   }
-  return exit_code_of(record.status);
+}
+
+int publish_refusal(const std::string& command, const Options& options, const Error& error) {
+  record::Record record{.command = command};
+  record.fail(error);
+  try {
+    return Publisher(options).publish(std::move(record));
+  } catch (const Error& unwritable) {
+    print_diagnostics(error.diagnostics());
+    return show_error(unwritable);
+  }
 }
 
 int show_error(const Error& error) {

@@ -1,12 +1,22 @@
 #pragma once
 
-#include <optional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "app/options.h"
 #include "base/output_file.h"
 #include "record/record.h"
 
 namespace ptxrun::app {
+
+// A file that a flag asks for.
+struct ReportRequest {
+  std::string_view flag;
+  std::string path;
+  std::string (*render)(const record::Record&) = nullptr;
+};
 
 // Sends a record wherever the flags ask. Files are opened at once, so that an unwritable one does not waste a run.
 class Publisher {
@@ -17,9 +27,22 @@ class Publisher {
   int publish(record::Record record);
 
  private:
+  struct Report {
+    ReportRequest request;
+    std::unique_ptr<OutputFile> file;
+  };
+
+  void show(const record::Record& record) const;
+
   const Options& options_;
-  std::optional<OutputFile> json_;
+  std::vector<Report> reports_;
 };
+
+// Refuses a report that would replace the record's spec, or one of its inputs or destinations.
+void refuse_clashing_reports(const Options& options, const record::Record& record);
+
+// Publishes the record of a command that could not start. Returns the exit code.
+int publish_refusal(const std::string& command, const Options& options, const Error& error);
 
 // Shows an error that comes too early or too late for a record. Returns the exit code.
 int show_error(const Error& error);

@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "base/log.h"
-#include "base/system.h"
 #include "record/json.h"
 
 namespace ptxrun::app {
@@ -20,10 +19,11 @@ constexpr char kResultMessage = 'r';
 
 constexpr std::chrono::seconds kQuietCompileTime(2);
 
-void work(record::Record record, const Options& options, const Job& job, const WorkerProcess::Send& send) {
-  if (options.prints_record()) divert_output_to_error();
+void work(record::Record record, const WorkerOutput& output, const Job& job, const WorkerProcess::Send& send) {
+  output.capture();
+  const Supervisor supervisor(send, output);
   try {
-    job(record, Supervisor(send));
+    job(record, supervisor);
   } catch (const Error& error) {
     record.fail(error);
   } catch (const std::bad_alloc&) {
@@ -31,6 +31,7 @@ void work(record::Record record, const Options& options, const Job& job, const W
   } catch (const std::exception& error) {
     record.fail(Error(Status::error, fmt::format("an unexpected failure: {}", error.what())));
   }
+  supervisor.collect_printed(record);
   send(kResultMessage, record::to_json(record));
 }
 
@@ -54,16 +55,17 @@ Clock::time_point deadline_for(const run::Activity& activity, const Options& opt
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(limit);
 }
 
-}  // namespace
-
-run::Announce Supervisor::announcer() const {
-  return [&send = send_](const run::Activity& activity) { send(static_cast<char>(activity.kind), activity.text); };
+WorkerProcess::Event next_event(WorkerProcess& worker, WorkerOutput& output, Clock::time_point deadline) {
+  constexpr std::chrono::milliseconds kRelayInterval(100);
+  while (true) {
+    WorkerProcess::Event event = worker.next_event(std::min(deadline, Clock::now() + kRelayInterval));
+    output.relay_errors();
+    if (!std::holds_alternative<WorkerProcess::TimedOut>(event) || Clock::now() >= deadline) return event;
+  }
 }
 
-void Supervisor::checkpoint(const record::Record& record) const { send_(kCheckpointMessage, record::to_json(record)); }
-
-Outcome supervise(record::Record record, const Options& options, const Job& job) {
-  WorkerProcess worker([&](const WorkerProcess::Send& send) { work(record, options, job, send); });
+Outcome watch(record::Record record, const Options& options, const Job& job, WorkerOutput& output) {
+  WorkerProcess worker([&](const WorkerProcess::Send& send) { work(record, output, job, send); });
   run::Activity activity{ActivityKind::preparing, "starting"};
   Clock::time_point deadline = Clock::time_point::max();
   std::string checkpoint;
@@ -73,7 +75,7 @@ Outcome supervise(record::Record record, const Options& options, const Job& job)
     return Outcome{std::move(record), signal};
   };
   while (true) {
-    WorkerProcess::Event event = worker.next_event(deadline);
+    WorkerProcess::Event event = next_event(worker, output, deadline);
     if (auto* message = std::get_if<WorkerProcess::Message>(&event)) {
       if (message->kind == kResultMessage) return {record::from_json(message->payload, "the worker's message")};
       if (message->kind == kCheckpointMessage) {
@@ -98,6 +100,23 @@ Outcome supervise(record::Record record, const Options& options, const Job& job)
                         "if it is slow and not stuck, raise --timeout; 0 means no limit"});
     }
   }
+}
+
+}  // namespace
+
+run::Announce Supervisor::announcer() const {
+  return [&send = send_](const run::Activity& activity) { send(static_cast<char>(activity.kind), activity.text); };
+}
+
+void Supervisor::checkpoint(const record::Record& record) const { send_(kCheckpointMessage, record::to_json(record)); }
+
+void Supervisor::collect_printed(record::Record& record) const { record.printed += output_.take_printed(); }
+
+Outcome supervise(record::Record record, const Options& options, const Job& job) {
+  WorkerOutput output;
+  Outcome outcome = watch(std::move(record), options, job, output);
+  output.finish(outcome.record);
+  return outcome;
 }
 
 }  // namespace ptxrun::app

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "app/options.h"
+#include "app/worker_output.h"
 #include "base/worker_process.h"
 #include "record/record.h"
 #include "run/activity.h"
@@ -12,14 +13,17 @@ namespace ptxrun::app {
 // A job's line to its supervisor.
 class Supervisor {
  public:
-  explicit Supervisor(const WorkerProcess::Send& send) : send_(send) {}
+  Supervisor(const WorkerProcess::Send& send, const WorkerOutput& output) : send_(send), output_(output) {}
 
   run::Announce announcer() const;
   // What to report if the worker does not live to say more.
   void checkpoint(const record::Record& record) const;
+  // Moves what kernels have printed since the last call into the record. None may be running.
+  void collect_printed(record::Record& record) const;
 
  private:
   const WorkerProcess::Send& send_;
+  const WorkerOutput& output_;
 };
 
 // Fills in the record. What it throws becomes the record's status and diagnostics.

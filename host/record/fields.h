@@ -90,6 +90,66 @@ void list_fields(Archive& archive, const Diagnostic* /*tag*/) {
 }
 
 template <typename Archive>
+void list_fields(Archive& archive, const Occupancy* /*tag*/) {
+  archive.always("block_threads", &Occupancy::block_threads);
+  archive.always("dynamic_shared_bytes", &Occupancy::dynamic_shared_bytes);
+  archive.always("blocks_per_sm", &Occupancy::blocks_per_sm);
+  archive.always("fraction", &Occupancy::fraction);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const KernelUsage* /*tag*/) {
+  archive.always("source", &KernelUsage::source);
+  archive.always("registers", &KernelUsage::registers);
+  archive.always("local_bytes", &KernelUsage::local_bytes);
+  archive.optional("spill_bytes", &KernelUsage::spill_bytes);
+  archive.always("static_shared_bytes", &KernelUsage::static_shared_bytes);
+  archive.optional("occupancy", &KernelUsage::occupancy);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Parameter* /*tag*/) {
+  archive.always("name", &Parameter::name);
+  archive.always("type", &Parameter::type);
+  archive.always("size", &Parameter::size);
+  archive.always("access", &Parameter::access);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Variable* /*tag*/) {
+  archive.always("name", &Variable::name);
+  archive.optional("cpp_name", &Variable::cpp_name);
+  archive.always("space", &Variable::space);
+  archive.always("type", &Variable::type);
+  archive.always("size", &Variable::size);
+  archive.optional("access", &Variable::access);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Kernel* /*tag*/) {
+  archive.always("name", &Kernel::name);
+  archive.optional("cpp_name", &Kernel::cpp_name);
+  archive.always("file", &Kernel::file);
+  archive.optional("line", &Kernel::line);
+  archive.always("params", &Kernel::params);
+  archive.always("access_known", &Kernel::access_known);
+  archive.always("directives", &Kernel::directives);
+  archive.always("variables", &Kernel::variables);
+  archive.optional("undefined", &Kernel::undefined);
+  archive.optional("dynamic_shared", &Kernel::dynamic_shared);
+  archive.optional("cooperative", &Kernel::cooperative);
+  archive.optional("usage", &Kernel::usage);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const CodeFile* /*tag*/) {
+  archive.always("file", &CodeFile::file);
+  archive.always("kind", &CodeFile::kind);
+  archive.optional("version", &CodeFile::version);
+  archive.optional("target", &CodeFile::target);
+}
+
+template <typename Archive>
 void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.always("version", &Record::version);
   archive.always("status", &Record::status);
@@ -97,6 +157,7 @@ void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.optional("spec", &Record::spec);
   archive.optional("description", &Record::description);
   archive.optional("inputs", &Record::inputs);
+  archive.optional("destinations", &Record::destinations);
   archive.optional("params", &Record::params);
   archive.always("device", &Record::device);
   archive.optional("environment", &Record::environment);
@@ -109,6 +170,12 @@ void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.optional("outputs", &Record::outputs);
   archive.always("diagnostics", &Record::diagnostics);
   archive.optional("devices", &Record::devices);
+  archive.optional("printed", &Record::printed);
+  archive.optional("ptxas", &Record::ptxas);
+  archive.optional("files", &Record::files);
+  archive.optional("kernels", &Record::kernels);
+  archive.optional("variables", &Record::variables);
+  archive.optional("starter", &Record::starter);
 }
 
 }  // namespace ptxrun::record

@@ -3,17 +3,15 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "record/kernel.h"
 
 // What a command found out. Every report is made from this alone. docs/record.md describes each field.
 namespace ptxrun::record {
 
 inline constexpr uint32_t kFormatVersion = 1;
-
-using NamedValues = std::vector<std::pair<std::string, std::string>>;
 
 struct Device {
   std::string kind;  // "gpu" or "cpu"; empty if none was opened.
@@ -89,7 +87,8 @@ struct Record {
   std::string command;
   std::string spec;
   std::string description;
-  std::vector<std::string> inputs;  // The files that the spec names.
+  std::vector<std::string> inputs;        // The files that the spec names.
+  std::vector<std::string> destinations;  // The files that its outputs go to.
   NamedValues params;
   Device device;
   NamedValues environment;
@@ -102,6 +101,12 @@ struct Record {
   std::vector<Output> outputs;
   std::vector<Diagnostic> diagnostics;
   std::vector<Device> devices;
+  std::string printed;  // By device printf.
+  std::string ptxas;    // Its path, if it stood in for a GPU's compiler.
+  std::vector<CodeFile> files;
+  std::optional<std::vector<Kernel>> kernels;
+  std::vector<Variable> variables;
+  std::string starter;  // The spec that `init` made.
 
   void fail(const Error& error);
 };

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "record/statistics.h"
 #include "report/checks.h"
+#include "report/inspection.h"
 #include "report/operations.h"
 #include "report/table.h"
 #include "report/units.h"
@@ -60,7 +61,10 @@ std::string run_summary(const record::Record& record, const Style& style) {
   return text;
 }
 
-std::string checked_against(const record::Device& device) {
+std::string checked_against(const record::Record& record) {
+  const record::Device& device = record.device;
+  if (!record.ptxas.empty())
+    return "no GPU was used, so an H100 is assumed; the PTX went through " + printable(record.ptxas);
   if (device.kind.empty()) return "no GPU was used, so an H100 is assumed and the PTX is not compiled";
   if (device.is_simulator()) return "the simulator accepts the PTX, but a GPU's compiler is stricter";
   return "compiled for " + printable(device.name);
@@ -76,7 +80,7 @@ std::string check_summary(const record::Record& record, const Style& style) {
   }
   return fmt::format("{}{}: {}, {} on {} with {}; {}\n", style.verbose ? render_operations(record, style) : "",
                      printable(record.spec), style.good("ok"), counted(record.operations.size(), "operation"),
-                     counted(streams.size(), "stream"), counted(waits, "wait"), checked_against(record.device));
+                     counted(streams.size(), "stream"), counted(waits, "wait"), checked_against(record));
 }
 
 std::string device_listing(const record::Record& record) {
@@ -90,15 +94,29 @@ std::string device_listing(const record::Record& record) {
   return table.render();
 }
 
+std::string printed_lines(std::string_view printed) {
+  std::string text;
+  while (!printed.empty()) {
+    const size_t end = std::min(printed.find_first_of("\t\n"), printed.size());
+    text += printable(printed.substr(0, end));
+    text += printed.substr(end, 1);
+    printed.remove_prefix(std::min(end + 1, printed.size()));
+  }
+  return text.empty() || text.ends_with('\n') ? text : text + "\n";
+}
+
 }  // namespace
 
 std::string render_summary(const record::Record& record, const Style& style) {
   if (record.command == "devices") return device_listing(record);
-  return record.command == "check" ? check_summary(record, style) : run_summary(record, style);
+  if (record.command == "inspect") return render_inspection(record, style);
+  if (record.command == "init") return record.starter;
+  if (record.command == "check") return check_summary(record, style);
+  return printed_lines(record.printed) + run_summary(record, style);
 }
 
 std::string render_essentials(const record::Record& record, const Style& style) {
-  std::string text;
+  std::string text = record.starter + printed_lines(record.printed);
   for (const record::Check& check : record.checks) {
     if (!check.passed) text += render_check(check, style);
   }

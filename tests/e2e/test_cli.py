@@ -6,12 +6,14 @@ import subprocess
 
 import pytest
 from harness import example
-from kernels import probe_spec, write_spec
+from kernels import FAULT, probe_spec, write_spec
 
 ADD = "launch_specs/add.json"
 
 
-@pytest.mark.parametrize("words", [["--help"], ["-h"], ["help"], ["run", "--help"], ["check", "-h"]])
+@pytest.mark.parametrize(
+    "words", [["--help"], ["-h"], ["help"], ["help", "run"], ["help", "init"], ["run", "--help"], ["check", "-h"]]
+)
 def test_help_has_examples(ptxrun, words):
     result = ptxrun.command(*words)
     assert (result.returncode, result.stderr) == (0, "")
@@ -29,6 +31,9 @@ def test_version(ptxrun):
     [
         ([], "Usage"),
         (["run"], "SPEC"),
+        (["help", "rnu"], "'run'"),
+        ([ADD, "--json", ""], "empty value"),
+        (["--json=", ADD], "empty value"),
         (["chekc", ADD], "check"),
         (["absent.json"], "absent.json"),
         ([ADD, "--devcie", "cpu"], "--device"),
@@ -78,7 +83,7 @@ def test_repeat_records_each_total(ptxrun):
 
 
 def test_check_plans_but_neither_runs_nor_writes(ptxrun, tmp_path):
-    outcome = ptxrun("check", write_spec(tmp_path, probe_spec(tmp_path, want=8)))
+    outcome = ptxrun.check(write_spec(tmp_path, probe_spec(tmp_path, want=8)))
     outcome.assert_status(0, "ok")
     assert [operation["start_us"] for operation in outcome.operations("launch")] == [None]
     assert [file.name for file in outcome.out.iterdir()] == ["record.json"]
@@ -87,7 +92,7 @@ def test_check_plans_but_neither_runs_nor_writes(ptxrun, tmp_path):
 def test_check_finds_a_formula_that_fails_for_one_element(ptxrun, tmp_path):
     spec = probe_spec(tmp_path)
     spec["buffers"]["y"] = {"type": "u32", "shape": [100], "formula": "98 - i"}
-    outcome = ptxrun("check", write_spec(tmp_path, spec))
+    outcome = ptxrun.check(write_spec(tmp_path, spec))
     outcome.assert_status(2, "invalid")
     assert "-1 does not fit u32" in outcome.stderr
     assert "i = 99" in outcome.stderr
@@ -135,3 +140,47 @@ def test_a_locale_with_decimal_commas_changes_nothing(ptxrun, tmp_path, monkeypa
     outcome.assert_passed()
     assert (outcome.out / "x.csv").read_text().split() == ["1000.5", "1.5"]
     assert outcome.record["params"] == {"a": 1.5}
+
+
+def test_json_is_refused_before_the_run_if_it_names_an_output(ptxrun, tmp_path):
+    spec = write_spec(tmp_path, probe_spec(tmp_path, FAULT))
+    result = ptxrun.command(spec, "--device", ptxrun.device, "--out", tmp_path, "--json", tmp_path / "y.npy")
+    assert (result.returncode, result.stderr.count("--json would replace")) == (2, 1)
+    assert not (tmp_path / "y.npy").exists()
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
+def test_the_record_survives_an_unwritable_standard_output(ptxrun, tmp_path, redirection):
+    command = [
+        ptxrun.program,
+        write_spec(tmp_path, probe_spec(tmp_path)),
+        "--device",
+        ptxrun.device,
+        "--json",
+        "r.json",
+    ]
+    result = subprocess.run(["sh", "-c", f'"$@" {redirection}', "sh", *command], cwd=tmp_path, check=False)
+    record = json.loads((tmp_path / "r.json").read_text())
+    assert (result.returncode, record["status"], record["checks"][0]["passed"]) == (4, "error", True)
+
+
+@pytest.mark.parametrize("words", [[ADD, "--repeat", "0"], [ADD, "--devcie"], ["chekc", ADD], ["run"], ["absent.json"]])
+def test_a_bad_command_line_replaces_an_earlier_record(ptxrun, tmp_path, words):
+    record = tmp_path / "r.json"
+    assert ptxrun.command(ADD, "--device", ptxrun.device, "--json", record).returncode == 0
+    assert ptxrun.command(*words, "--json", record).returncode == 2
+    assert json.loads(record.read_text())["status"] == "invalid"
+
+
+def test_json_without_its_value_spares_the_spec(ptxrun, tmp_path):
+    spec = write_spec(tmp_path, probe_spec(tmp_path))
+    assert ptxrun.command("run", "--json", spec).returncode == 2
+    assert json.loads(spec.read_text()) == probe_spec(tmp_path)
+
+
+def test_check_warns_of_a_broken_driver_unless_a_gpu_is_asked_for(ptxrun, monkeypatch):
+    monkeypatch.setenv("PTXRUN_DRIVER", "libm.so.6")
+    result = ptxrun.command("check", ADD)
+    assert result.returncode == 0
+    assert "warning: the GPU cannot be used, so an H100 is assumed" in result.stderr
+    assert ptxrun.command("check", ADD, "--device", "gpu").returncode == 4

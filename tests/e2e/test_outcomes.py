@@ -62,6 +62,7 @@ def test_a_slow_kernel_runs_out_of_time(ptxrun, tmp_path):
     assert_ended(outcome, 3, "timeout")
     assert "'probe'" in outcome.stderr
     assert "--timeout" in outcome.stderr
+    assert [operation["name"] for operation in outcome.record["operations"]] == ["probe"]
 
 
 def test_a_buffer_too_large_for_the_device(ptxrun, tmp_path):
@@ -95,5 +96,6 @@ def test_an_interrupt_leaves_a_record_and_no_output(ptxrun, tmp_path, number):
         process.send_signal(number)
         assert f"stopped by {number.name}" in process.stderr.read()
     assert process.returncode == -number
-    assert json.loads((tmp_path / "record.json").read_text())["status"] == "error"
+    record = json.loads((tmp_path / "record.json").read_text())
+    assert (record["status"], len(record["operations"])) == ("error", 1)
     assert {file.name for file in tmp_path.iterdir()} == {"spec.json", "probe.ptx", "record.json"}

@@ -19,11 +19,17 @@ using testing::Not;
 Record full_record() {
   const Device device{"gpu", "A GPU", "12.4", 1, "sm_90", 132, uint64_t{80} << 30, 3};
   const Mismatch mismatch{{1, 2}, "nan", "1.5", INFINITY};
+  const Variable variable{"_Z1v", "v", "global", ".u32", 4, "read"};
+  const KernelUsage usage{"ptxas", 32, 8, 4, 256, Occupancy{256, 16, 4, 0.5}};
+  const Kernel kernel{
+      "_Z1ki", "k(int)", "k.ptx", 9,    {{"p", ".u32", 4, "none"}}, false, {{"maxnreg", "32"}}, {variable},
+      {"f"},   true,     true,    usage};
   return {.status = Status::mismatch,
           .command = "run",
           .spec = "spec.json",
           .description = "\"quoted\"\n[{µ",
           .inputs = {"k.ptx"},
+          .destinations = {"y.npy"},
           .params = {{"n", "18446744073709551615"}, {"a", "2.5"}, {"zip", "007"}, {"far", "inf"}},
           .device = device,
           .environment = {{"CUDA_VISIBLE_DEVICES", "0,1"}},
@@ -34,7 +40,13 @@ Record full_record() {
           .checks = {{"y", true, 1, 2, 3, true, 4, "a problem", mismatch, {mismatch}}},
           .outputs = {{"y", "-", "9"}},
           .diagnostics = {{Severity::note, "message", "hint", "detail", "spec.json", 1, 2, "excerpt", 3, 4}},
-          .devices = {device}};
+          .devices = {device},
+          .printed = "hello\n",
+          .ptxas = "ptxas",
+          .files = {{"k.ptx", "ptx", "8.0", "sm_90"}},
+          .kernels = std::vector{kernel},
+          .variables = {variable},
+          .starter = "{}"};
 }
 
 TEST(RecordJson, SurvivesARoundTrip) {

@@ -28,6 +28,14 @@ record::Record run_of(uint32_t operations, uint32_t steps) {
   return record;
 }
 
+TEST(Summary, ShowsPrintedTextFirstWithOnlyTabsAndNewlinesKept) {
+  record::Record record = run_of(1, 1);
+  record.printed = "a\tb\n\n\x1B[2J";
+  const std::string shown = "a\tb\n\n" + printable("\x1B[2J") + "\n";
+  EXPECT_THAT(render_summary(record, {}), testing::StartsWith(shown + "spec.json"));
+  EXPECT_EQ(render_essentials(record, {}), shown);
+}
+
 TEST(Summary, ShowsEachOperationTheTotalAndTheChecks) {
   record::Record record = run_of(1, 1);
   record.checks = {{.buffer = "y", .passed = true, .checked = 1000, .elements = 5000, .sampled = true}};
