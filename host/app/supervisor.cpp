@@ -84,7 +84,6 @@ Outcome watch(record::Record record, const Options& options, const Job& job, Wor
       }
       activity = {static_cast<ActivityKind>(message->kind), std::move(message->payload)};
       deadline = deadline_for(activity, options);
-      log_detail(activity.text);
     } else if (const auto* ended = std::get_if<WorkerProcess::Ended>(&event)) {
       return cut_short(death_of_worker(*ended, activity));
     } else if (const auto* interrupted = std::get_if<WorkerProcess::Interrupted>(&event)) {
@@ -105,7 +104,10 @@ Outcome watch(record::Record record, const Options& options, const Job& job, Wor
 }  // namespace
 
 run::Announce Supervisor::announcer() const {
-  return [&send = send_](const run::Activity& activity) { send(static_cast<char>(activity.kind), activity.text); };
+  return [&send = send_](const run::Activity& activity) {
+    log_detail(activity.text);
+    send(static_cast<char>(activity.kind), activity.text);
+  };
 }
 
 void Supervisor::checkpoint(const record::Record& record) const { send_(kCheckpointMessage, record::to_json(record)); }
