@@ -145,7 +145,11 @@ TEST(Arguments, MustFit) {
 
 TEST(Arguments, PointIntoBuffers) {
   const Plan plan =
-      PlanBuilder(".entry k(.param .u8 n, .param .u64 a, .param .u64 b) { ret; }")
+      PlanBuilder(R"(.entry k(.param .u8 n, .param .u64 a, .param .u64 b) {
+        .reg .u64 p;
+        ld.param.u64 p, [b];
+        st.global.u32 [p], 1;
+      })")
           .plan(with_steps(R"({"launch": "k", "grid": 1, "block": 1, "args": [1, {"in": "x[2:5]"}, "f"]})"));
   const Operation& operation = plan.operations[0];
   const auto& launch = std::get<Launch>(operation.action);
