@@ -54,7 +54,15 @@
   X(EventRecord, 2000)                      \
   X(EventQuery, 2000)                       \
   X(EventSynchronize, 2000)                 \
-  X(EventElapsedTime, 2000)
+  X(EventElapsedTime, 2000)                 \
+  X(EventRecordWithFlags, 11010)            \
+  X(StreamBeginCapture, 10010)              \
+  X(StreamEndCapture, 10000)                \
+  X(GraphInstantiateWithFlags, 11040)       \
+  X(GraphUpload, 11010)                     \
+  X(GraphLaunch, 10000)                     \
+  X(GraphDestroy, 10000)                    \
+  X(GraphExecDestroy, 10000)
 
 // Null where the driver is older.
 #define PTXRUN_OPTIONAL_DRIVER_FUNCTIONS(X) \
@@ -86,9 +94,11 @@ namespace ptxrun::cuda {
 // The one seam between ptxrun and a device: libcuda fills it, and so does the simulator.
 struct Driver {
 #define PTXRUN_DECLARE_FUNCTION(name, version) PFN_cu##name##_v##version name = nullptr;
+  // NOLINTBEGIN(readability-identifier-naming): the driver's own names.
   PTXRUN_REQUIRED_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
   PTXRUN_OPTIONAL_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
   PTXRUN_GPU_DRIVER_FUNCTIONS(PTXRUN_DECLARE_FUNCTION)
+// NOLINTEND(readability-identifier-naming)
 #undef PTXRUN_DECLARE_FUNCTION
 
   SimulatorHooks* simulator = nullptr;  // Null on a GPU.

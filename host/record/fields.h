@@ -28,6 +28,47 @@ void list_fields(Archive& archive, const Module* /*tag*/) {
 }
 
 template <typename Archive>
+void list_fields(Archive& archive, const Dependency* /*tag*/) {
+  archive.always("operation", &Dependency::operation);
+  archive.optional("bytes", &Dependency::bytes);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Busy* /*tag*/) {
+  archive.always("name", &Busy::name);
+  archive.always("busy_us", &Busy::busy_us);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const PathStep* /*tag*/) {
+  archive.always("operation", &PathStep::operation);
+  archive.optional("behind", &PathStep::behind);
+  archive.optional("cause", &PathStep::cause);
+  archive.optional("wait_us", &PathStep::wait_us);
+  archive.optional("detail", &PathStep::detail);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Advice* /*tag*/) {
+  archive.always("cause", &Advice::cause);
+  archive.always("text", &Advice::text);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Overlap* /*tag*/) {
+  archive.always("sum_us", &Overlap::sum_us);
+  archive.always("span_us", &Overlap::span_us);
+  archive.always("speedup", &Overlap::speedup);
+  archive.always("bound_us", &Overlap::bound_us);
+  archive.always("engines", &Overlap::engines);
+  archive.always("streams", &Overlap::streams);
+  archive.always("copy_us", &Overlap::copy_us);
+  archive.always("hidden_copy_us", &Overlap::hidden_copy_us);
+  archive.always("critical_path", &Overlap::critical_path);
+  archive.always("advice", &Overlap::advice);
+}
+
+template <typename Archive>
 void list_fields(Archive& archive, const Operation* /*tag*/) {
   archive.always("name", &Operation::name);
   archive.always("kind", &Operation::kind);
@@ -44,6 +85,11 @@ void list_fields(Archive& archive, const Operation* /*tag*/) {
   archive.optional("bytes", &Operation::bytes);
   archive.optional("flops", &Operation::flops);
   archive.optional("instructions", &Operation::instructions);
+  archive.optional("depends_on", &Operation::depends_on);
+  archive.optional("pageable", &Operation::pageable);
+  archive.optional("shares_time", &Operation::shares_time);
+  archive.optional("blocks", &Operation::blocks);
+  archive.optional("waves", &Operation::waves);
 }
 
 template <typename Archive>
@@ -162,10 +208,13 @@ void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.always("device", &Record::device);
   archive.optional("environment", &Record::environment);
   archive.always("modules", &Record::modules);
+  archive.always("mode", &Record::mode);
+  archive.optional("graph_build_ms", &Record::graph_build_ms);
   archive.always("timer", &Record::timer);
   archive.always("total_us", &Record::total_us);
   archive.optional("repetitions_us", &Record::repetitions_us);
   archive.always("operations", &Record::operations);
+  archive.optional("overlap", &Record::overlap);
   archive.always("checks", &Record::checks);
   archive.optional("outputs", &Record::outputs);
   archive.always("diagnostics", &Record::diagnostics);

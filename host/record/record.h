@@ -7,6 +7,7 @@
 
 #include "base/diagnostic.h"
 #include "record/kernel.h"
+#include "record/overlap.h"
 
 // What a command found out. Every report is made from this alone. docs/record.md describes each field.
 namespace ptxrun::record {
@@ -34,6 +35,11 @@ struct Module {
   std::string log;
 };
 
+struct Dependency {
+  uint32_t operation = 0;
+  std::string bytes;  // What both touch: "x[0:256]". Empty where "after" asks for it.
+};
+
 struct Operation {
   std::string name;
   std::string kind;
@@ -50,6 +56,12 @@ struct Operation {
   double bytes = 0;
   double flops = 0;
   uint64_t instructions = 0;
+  // Those named by "after", and the latest conflicting operation of each stream, its own included.
+  std::vector<Dependency> depends_on;
+  bool pageable = false;     // A copy of host memory that is not pinned.
+  bool shares_time = false;  // A programmatic launch and the kernel before it have one event pair, and so one time.
+  uint64_t blocks = 0;
+  double waves = 0;  // Its blocks, over those that the GPU can hold at once; 0 if that is unknown.
 
   // "scale[3]".
   std::string label() const;
@@ -93,10 +105,13 @@ struct Record {
   Device device;
   NamedValues environment;
   std::vector<Module> modules;
+  std::string mode = "streams";
+  std::optional<double> graph_build_ms;
   std::string timer = "events";
   std::optional<double> total_us;
   std::vector<double> repetitions_us;
   std::vector<Operation> operations;
+  std::optional<Overlap> overlap;
   std::vector<Check> checks;
   std::vector<Output> outputs;
   std::vector<Diagnostic> diagnostics;

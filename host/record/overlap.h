@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// How much the timed operations overlapped, and why not more. docs/overlap.md defines each figure.
+namespace ptxrun::record {
+
+struct Busy {
+  std::string name;
+  double busy_us = 0;  // While at least one of its operations ran.
+};
+
+// One operation of the critical path, with what kept it from starting sooner.
+struct PathStep {
+  uint32_t operation = 0;
+  std::optional<uint32_t> behind;  // The operation that it waited for.
+  // "dependency", "stream_order", "copy_engine", "gpu_full", "pageable" or "host"; empty if it did not wait.
+  std::string cause;
+  double wait_us = 0;
+  std::string detail;  // For a dependency, the bytes.
+};
+
+struct Advice {
+  std::string cause;
+  std::string text;
+};
+
+struct Overlap {
+  double sum_us = 0;
+  double span_us = 0;
+  double speedup = 0;
+  double bound_us = 0;
+  std::vector<Busy> engines;  // "upload", "compute" and "download".
+  std::vector<Busy> streams;
+  double copy_us = 0;
+  double hidden_copy_us = 0;
+  std::vector<PathStep> critical_path;
+  std::vector<Advice> advice;
+};
+
+}  // namespace ptxrun::record
