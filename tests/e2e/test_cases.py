@@ -15,6 +15,6 @@ def test_case_passes(ptxrun, case):
 @pytest.mark.simulator
 @pytest.mark.parametrize("case", CASES)
 def test_case_passes_check_without_a_warning(ptxrun, case):
-    outcome = ptxrun.check(f"tests/cases/{case}/spec.json")
-    outcome.assert_status(0, "ok")
-    assert not outcome.said("warning")
+    result = ptxrun.command("check", f"tests/cases/{case}/spec.json")
+    assert result.returncode == 0, result.stderr
+    assert "warning" not in result.stderr

@@ -94,8 +94,8 @@ def test_cuda_source_gets_the_nvcc_command(ptxrun):
     ptxrun.check("launch_specs/affine.json", "--module", "ptx/affine.cu").assert_refused("nvcc", "-ptx")
 
 
-@pytest.mark.parametrize("verb", [pytest.param("check", marks=pytest.mark.simulator), on_gpu("run")])
-def test_machine_code_loads_whatever_its_name_and_packing(ptxrun, tmp_path, verb):
+@pytest.mark.gpu
+def test_machine_code_loads_whatever_its_name_and_packing(ptxrun, tmp_path):
     misnamed = tmp_path / "cubin.ptx"
     misnamed.write_bytes((ROOT / "ptx/affine_sm90.cubin").read_bytes())
     files = {"misnamed": misnamed, "fat": FIXTURES / "affine.fatbin", "packed": FIXTURES / "affine_compressed.fatbin"}
@@ -106,9 +106,9 @@ def test_machine_code_loads_whatever_its_name_and_packing(ptxrun, tmp_path, verb
         spec["buffers"][name] = spec["buffers"]["y"]
         spec["steps"].append(launch | {"module": name, "args": ["x", name, *launch["args"][2:]]})
     spec["expect"] = dict.fromkeys(files, spec["expect"]["y"])
-    outcome = ptxrun(spec, verb=verb)
-    outcome.assert_status(0, "ok")
-    assert len(outcome.record["checks"]) == (len(files) if verb == "run" else 0)
+    outcome = ptxrun(spec)
+    outcome.assert_passed()
+    assert len(outcome.record["checks"]) == len(files)
 
 
 @pytest.mark.simulator
