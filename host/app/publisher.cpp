@@ -78,13 +78,23 @@ Publisher::Publisher(const Options& options) : options_(options) {
 
 int Publisher::publish(record::Record record) {
   std::erase_if(reports_, [&](const Report& report) { return withhold(report.request, record); });
-  // One place that cannot be written does not cost the others their report.
+  send(record, [&](const Error& error) { record.fail(error); });
+  return exit_code_of(record.status);
+}
+
+int Publisher::republish(const record::Record& record) {
+  Status status = Status::ok;
+  send(record, [&](const Error& error) { status = error.status(); });
+  return exit_code_of(status);
+}
+
+void Publisher::send(const record::Record& record, const std::function<void(const Error&)>& on_failure) {
   const auto attempt = [&](const auto& write) {
     try {
       write();
     } catch (const Error& error) {
       print_diagnostics(error.diagnostics());
-      record.fail(error);
+      on_failure(error);
     }
   };
   attempt([&] { show(record); });
@@ -94,7 +104,6 @@ int Publisher::publish(record::Record record) {
       report.file->commit();
     });
   }
-  return exit_code_of(record.status);
 }
 
 void Publisher::show(const record::Record& record) const {
@@ -109,10 +118,17 @@ void Publisher::show(const record::Record& record) const {
 void refuse_clashing_reports(const Options& options, const record::Record& record) {
   for (const ReportRequest& request : requested_reports(options)) {
     if (std::optional<Error> clash = clash_of(request, record)) throw std::move(*clash);
+    const auto is_target = [&](const std::string& file) { return is_same_file(file, request.path); };
+    if (std::ranges::any_of(options.records, is_target)) {
+      refuse({}, fmt::format("{} would replace '{}', the record being read", request.flag, request.path),
+             "give it another name");
+    }
   }
 }
 
 int publish_refusal(const std::string& command, const Options& options, const Error& error) {
+  // It makes no record of its own, and one could land on the record that it was to read.
+  if (command == "report") return show_error(error);
   record::Record record{.command = command};
   record.fail(error);
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ class Publisher {
 
   // Returns the exit code.
   int publish(record::Record record);
+  // Sends a saved record as it is. The exit code is 0 unless a report cannot be written.
+  int republish(const record::Record& record);
 
  private:
   struct Report {
@@ -32,13 +35,16 @@ class Publisher {
     std::unique_ptr<OutputFile> file;
   };
 
+  // One place that cannot be written does not cost the others their report.
+  void send(const record::Record& record, const std::function<void(const Error&)>& on_failure);
   void show(const record::Record& record) const;
 
   const Options& options_;
   std::vector<Report> reports_;
 };
 
-// Refuses a report that would replace the record's spec, or one of its inputs or destinations.
+// Refuses a report that would replace the record's spec, one of its inputs or destinations, or a saved record
+// that is being read.
 void refuse_clashing_reports(const Options& options, const record::Record& record);
 
 // Publishes the record of a command that could not start. Returns the exit code.
