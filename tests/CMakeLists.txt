@@ -28,8 +28,10 @@ ptxrun_tests(cuda ptxrun_sim)
 ptxrun_tests(run run_support)
 ptxrun_tests(conformance run_support)
 
-# The end-to-end tests look for it beside ptxrun.
-add_library(fake_cuda MODULE support/fake_cuda.cpp)
-target_link_libraries(fake_cuda PRIVATE cuda_headers)
-set_target_properties(fake_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+# The end-to-end tests look for these beside ptxrun.
+foreach(fake fake_cuda fake_profiler)
+  add_library(${fake} MODULE support/${fake}.cpp)
+  target_link_libraries(${fake} PRIVATE cuda_headers)
+  set_target_properties(${fake} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                                            CXX_VISIBILITY_PRESET default)
+endforeach()

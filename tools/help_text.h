@@ -37,6 +37,10 @@ inline constexpr std::string_view kRunFooter = R"(Examples:
   ptxrun run spec.json --set n=1024 --out results
   ptxrun run spec.json --variant tiled --repeat 20 --json -)";
 
+inline constexpr std::string_view kReportFooter = R"(Examples:
+  ptxrun report record.json
+  ptxrun report record.json --html run.html --trace run.trace.json)";
+
 inline constexpr std::string_view kCheckFooter = R"(Examples:
   ptxrun check spec.json
   ptxrun check spec.json --set chunks=64 --json plan.json)";

@@ -6,10 +6,12 @@
 
 #include "app/commands.h"
 #include "app/publisher.h"
+#include "app/report_command.h"
 #include "base/capture.h"
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "data/number.h"
 #include "help_text.h"
 
@@ -28,6 +30,14 @@ uint64_t parse_count(std::string_view flag, const std::string& text) {
   const auto whole = data::parse_number(text).value_or(data::Number()).whole();
   if (!whole || *whole < 1) refuse({}, fmt::format("{} takes a whole number, 1 or more, and not '{}'", flag, text));
   return static_cast<uint64_t>(*whole);
+}
+
+template <typename Choice>
+Choice parse_choice(std::string_view flag, const std::string& text, std::span<const std::string_view> words) {
+  const auto found = std::ranges::find(words, lower_case(text));
+  if (found == words.end())
+    refuse({}, fmt::format("{} cannot be '{}'", flag, text), suggest(text, {words.begin(), words.end()}, "choices"));
+  return static_cast<Choice>(found - words.begin());
 }
 
 [[noreturn]] void refuse_empty_value(std::string_view flag) {
@@ -76,6 +86,10 @@ class CommandLine {
     add_operands(init, "MODULE", "The module's files, then the kernel's name if there are several");
     add_value(init, "--metadata", "FILE", "Triton's metadata file for the kernel",
               [this](auto& text) { options_.metadata = text; });
+    CLI::App& report = add_command("report", "Show a saved record again, or make its trace or page", kReportFooter,
+                                   app::report_command);
+    report.add_option("RECORD", options_.records, "A file that --json wrote")->required()->option_text(" ");
+    add_picture_flags(report);
     add_command("devices", "List the devices and the driver", "", app::devices_command);
   }
 
@@ -165,7 +179,17 @@ class CommandLine {
                      "Under manual sync, run steps that nothing orders");
   }
 
+  void add_picture_flags(CLI::App& command) {
+    add_value(command, "--trace", "FILE", "Write a trace for Perfetto", [this](auto& text) { options_.trace = text; });
+    add_value(command, "--html", "FILE", "Write a self-contained page", [this](auto& text) { options_.html = text; });
+  }
+
   void add_run_flags(CLI::App& command) {
+    add_picture_flags(command);
+    add_value(command, "--mode", "MODE", "streams (the default), serial or graph",
+              [this](auto& text) { options_.mode = parse_choice<app::Mode>("--mode", text, app::kModeNames); });
+    add_value(command, "--timer", "TIMER", "events (the default), cupti or total",
+              [this](auto& text) { options_.timer = parse_choice<run::Timer>("--timer", text, run::kTimerNames); });
     add_value(command, "--repeat", "N", "Run and check N times, each from the initial data",
               [this](auto& text) { options_.repeat = parse_count("--repeat", text); });
     add_value(command, "--timeout", "SECONDS",

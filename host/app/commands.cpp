@@ -54,7 +54,8 @@ int run_command(const Options& options) {
     const cuda::Device device = device_or_simulator(options.device, record);
     const plan::Plan plan = plan_for(spec, device, options, record);
     begin(plan, options, supervisor, record);
-    run::run_plan(cuda::Context(device), plan, options.repeat, supervisor.announcer(), record);
+    run::run_plan(cuda::Context(device), plan, options.method(run::Timer::events), options.repeat,
+                  supervisor.announcer(), record);
     supervisor.collect_printed(record);
     if (!device.is_simulator()) run::warn_of_lost_printf(record.printed, record);
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "base/log.h"
 #include "plan/planner.h"
+#include "run/method.h"
 #include "spec/overrides.h"
 
 namespace ptxrun::app {
@@ -21,6 +23,10 @@ struct DeviceChoice {
 // Takes "auto", "gpu", "cpu" or a GPU's number.
 DeviceChoice parse_device_choice(const std::string& text);
 
+enum class Mode : uint8_t { streams, serial, graph };
+
+inline constexpr std::array<std::string_view, 3> kModeNames = {"streams", "serial", "graph"};
+
 inline constexpr double kDefaultTimeoutSeconds = 60;
 
 // The flags, which mean the same in every command.
@@ -31,11 +37,17 @@ struct Options {
   spec::Overrides overrides;
   plan::Options planning;
   DeviceChoice device;
+  Mode mode = Mode::streams;
+  std::optional<run::Timer> timer;  // Each command has its own default.
   uint64_t repeat = 1;
   double timeout_seconds = kDefaultTimeoutSeconds;  // For one run of the steps; 0 for none.
   std::optional<std::string> json;
+  std::optional<std::string> trace;
+  std::optional<std::string> html;
+  std::vector<std::string> records;
   Verbosity verbosity = Verbosity::normal;
 
+  run::Method method(run::Timer by_default) const { return {mode == Mode::graph, timer.value_or(by_default)}; }
   bool prints_record() const { return json == "-"; }
 };
 

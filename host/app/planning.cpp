@@ -19,10 +19,12 @@ plan::Plan plan_for(const spec::Spec& spec, const std::optional<cuda::Device>& d
                     record::Record& record) {
   if (device) record.device = run::describe_device(*device);
   if (device && !device->is_simulator()) record.environment = run::describe_environment();
+  record.mode = kModeNames.at(static_cast<size_t>(options.mode));
+  plan::Options planning = options.planning;
+  planning.serial = options.mode == Mode::serial;
   plan::Findings findings;
   try {
-    plan::Plan plan =
-        make_plan(spec, device ? run::limits_of(*device) : plan::DeviceLimits(), options.planning, findings);
+    plan::Plan plan = make_plan(spec, device ? run::limits_of(*device) : plan::DeviceLimits(), planning, findings);
     record.inputs = std::move(findings.input_files);
     record.diagnostics.insert(record.diagnostics.end(), findings.warnings.all().begin(), findings.warnings.all().end());
     return plan;

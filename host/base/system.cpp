@@ -36,6 +36,4 @@ bool wants_colour(StandardStream stream) {
          environment_variable("TERM") != "dumb";
 }
 
-void divert_output_to_error() { dup2(STDERR_FILENO, STDOUT_FILENO); }
-
 }  // namespace ptxrun

@@ -32,7 +32,5 @@ void print(StandardStream stream, std::string_view text);
 bool is_terminal(StandardStream stream);
 // A terminal, and neither NO_COLOR nor TERM=dumb.
 bool wants_colour(StandardStream stream);
-// Sends what this process writes to standard output, device printf included, to standard error.
-void divert_output_to_error();
 
 }  // namespace ptxrun

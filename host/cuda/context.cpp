@@ -21,6 +21,10 @@ void Context::make_current() const { check(driver().CtxSetCurrent(handle_), "mak
 
 void Context::synchronize(CUstream stream) const { check(driver().StreamSynchronize(stream), "waiting for a stream"); }
 
+void Context::record(const Event& event, CUstream stream) const {
+  check(driver().EventRecord(event.get(), stream), "recording an event");
+}
+
 uint64_t Context::free_memory() const {
   size_t free = 0;
   size_t total = 0;

@@ -32,6 +32,7 @@ class Context {
 
   void make_current() const;
   void synchronize(CUstream stream) const;
+  void record(const Event& event, CUstream stream) const;
   uint64_t free_memory() const;
 
   // `purpose` names the memory in an error: "the buffer 'x'".

@@ -19,6 +19,14 @@ std::string_view kind_of(const Operation& operation) {
   return std::holds_alternative<Fill>(operation.action) ? "fill" : "launch";
 }
 
+bool copies_pageable_memory(const Plan& plan, const Operation& operation) {
+  const auto* copy = std::get_if<Copy>(&operation.action);
+  const auto is_pageable = [&](const Region& region) {
+    return region.side == Side::host && plan.buffers[region.buffer].pageable;
+  };
+  return copy != nullptr && (is_pageable(copy->from) || is_pageable(copy->to));
+}
+
 std::string label_of(const Operation& operation) {
   std::string label = operation.name;
   for (const uint64_t index : operation.turn) label += fmt::format("[{}]", index);

@@ -216,6 +216,7 @@ struct Plan {
 
 // "launch", "upload", "download", "copy" or "fill".
 std::string_view kind_of(const Operation& operation);
+bool copies_pageable_memory(const Plan& plan, const Operation& operation);
 // "scale[3]": the name, with the turn of each loop.
 std::string label_of(const Operation& operation);
 // "x", or "x[0:256]" in elements.

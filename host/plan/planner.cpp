@@ -69,6 +69,14 @@ bool uses_default_stream(const std::vector<spec::Step>& steps) {
   });
 }
 
+void put_on_one_stream(Plan& plan) {
+  plan.streams = {{"serial"}};
+  for (Operation& operation : plan.operations) {
+    operation.stream = 0;
+    operation.waits_for.clear();
+  }
+}
+
 Sync sync_of(const spec::Spec& spec, const Options& options) {
   if (!spec.manual_sync) return Sync::automatic;
   return options.allow_races ? Sync::manual_allowing_races : Sync::manual;
@@ -97,6 +105,7 @@ Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options
   plan.modules = scope.take_modules();
   diagnostics.attempt([&] { check_timed_stretch(plan); });
   order_operations(plan, sync_of(spec, options), diagnostics);
+  if (options.serial) put_on_one_stream(plan);
   trace_buffer_use(plan, diagnostics);
   diagnostics.throw_if_errors();
   return plan;

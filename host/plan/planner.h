@@ -12,6 +12,7 @@ namespace ptxrun::plan {
 struct Options {
   std::string output_folder = ".";
   bool allow_races = false;
+  bool serial = false;  // Puts every operation on one stream.
 };
 
 // What planning finds besides the plan, whether or not it gets through.

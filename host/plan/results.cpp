@@ -52,7 +52,7 @@ Reference reference_to(const spec::Pattern& written, uint32_t checked, const dat
 }
 
 std::string output_path(const spec::Output& written, const std::string& folder, SpecScope& scope) {
-  const std::string name = written.path.expand(scope);
+  std::string name = written.path.expand(scope);
   if (name == "-") return name;
   const Span place = written.path.span;
   const std::string_view last = std::string_view(name).substr(name.rfind('/') + 1);

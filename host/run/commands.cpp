@@ -6,16 +6,16 @@
 
 namespace ptxrun::run {
 
-void Commands::enqueue(uint32_t operation, CUstream stream) {
+size_t Commands::enqueue(uint32_t operation, CUstream stream) {
   const plan::Operation& planned = plan_.operations[operation];
-  const Overloaded enqueue_action{[&](const plan::Launch& launch) { enqueue_launch(operation, launch, stream); },
-                                  [&](const plan::Copy& copy) { enqueue_copy(copy, stream); },
+  const Overloaded enqueue_action{[&](const plan::Launch& launch) { return enqueue_launch(operation, launch, stream); },
+                                  [&](const plan::Copy& copy) { return enqueue_copy(copy, stream); },
                                   [&](const plan::Fill& fill) {
-                                    enqueue_fill(context_, buffers_.device_address(fill.target), fill.target.size(),
-                                                 fill.element, stream);
+                                    return enqueue_fill(context_, buffers_.device_address(fill.target),
+                                                        fill.target.size(), fill.element, stream);
                                   }};
   try {
-    std::visit(enqueue_action, planned.action);
+    return std::visit(enqueue_action, planned.action);
   } catch (Error& error) {
     // A fault that shows here is an earlier kernel's.
     if (error.status() != Status::fault) error.locate(planned.span);
@@ -23,15 +23,7 @@ void Commands::enqueue(uint32_t operation, CUstream stream) {
   }
 }
 
-bool Commands::may_block(uint32_t operation) const {
-  const auto* copy = std::get_if<plan::Copy>(&plan_.operations[operation].action);
-  const auto is_pageable = [&](const plan::Region& region) {
-    return region.side == plan::Side::host && plan_.buffers[region.buffer].pageable;
-  };
-  return copy != nullptr && (is_pageable(copy->from) || is_pageable(copy->to));
-}
-
-void Commands::enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream) {
+size_t Commands::enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream) {
   if (context_->simulator != nullptr) context_->simulator->tag_next_launch(operation);
   const auto& [grid, block] = std::tie(launch.grid, launch.block);
   CUfunction function = modules_.function(launch.kernel);
@@ -44,11 +36,12 @@ void Commands::enqueue_launch(uint32_t operation, const plan::Launch& launch, CU
   if (result == CUDA_ERROR_INVALID_VALUE)
     refuse({}, "the driver refuses this launch: " + describe(context_.driver(), result));
   context_.check(result, "launching '{}'", plan_.operations[operation].name);
+  return 1;
 }
 
-void Commands::enqueue_copy(const plan::Copy& copy, CUstream stream) const {
+size_t Commands::enqueue_copy(const plan::Copy& copy, CUstream stream) const {
   const auto& [from, to] = copy;
-  if (from.size() == 0) return;
+  if (from.size() == 0) return 0;
   if (from.side == plan::Side::host) {
     context_.check(
         context_->MemcpyHtoDAsync(buffers_.device_address(to), buffers_.host_address(from), from.size(), stream),
@@ -62,6 +55,7 @@ void Commands::enqueue_copy(const plan::Copy& copy, CUstream stream) const {
         context_->MemcpyDtoDAsync(buffers_.device_address(to), buffers_.device_address(from), from.size(), stream),
         "copying");
   }
+  return 1;
 }
 
 }  // namespace ptxrun::run

@@ -18,13 +18,12 @@ class Commands {
 
   const LaunchArguments& arguments() const { return arguments_; }
 
-  void enqueue(uint32_t operation, CUstream stream);
-  // Whether queueing it may wait for the device, as a copy of pageable memory does.
-  bool may_block(uint32_t operation) const;
+  // Returns the count of kernels, copies and fills that it took.
+  size_t enqueue(uint32_t operation, CUstream stream);
 
  private:
-  void enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream);
-  void enqueue_copy(const plan::Copy& copy, CUstream stream) const;
+  size_t enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream);
+  size_t enqueue_copy(const plan::Copy& copy, CUstream stream) const;
 
   const cuda::Context& context_;
   const plan::Plan& plan_;

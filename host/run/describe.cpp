@@ -5,6 +5,7 @@
 #include "base/overloaded.h"
 #include "base/system.h"
 #include "plan/launch_shape.h"
+#include "run/kernel_usage.h"
 
 namespace ptxrun::run {
 namespace {
@@ -20,6 +21,13 @@ std::string subject_of(const plan::Plan& plan, const plan::Operation& operation)
   };
   return std::visit(Overloaded{of_launch, of_copy, [&](const plan::Fill& fill) { return describe(plan, fill.target); }},
                     operation.action);
+}
+
+std::vector<record::Dependency> dependencies_of(const plan::Plan& plan, const plan::Operation& operation) {
+  std::vector<record::Dependency> dependencies;
+  for (const auto& [earlier, bytes] : operation.dependencies)
+    dependencies.push_back({earlier, bytes ? describe(plan, *bytes) : ""});
+  return dependencies;
 }
 
 }  // namespace
@@ -68,6 +76,7 @@ void record_operations(const plan::Plan& plan, record::Record& record) {
   std::map<uint32_t, uint32_t> steps;
   record.operations.reserve(plan.operations.size());
   for (const plan::Operation& operation : plan.operations) {
+    const auto* launch = std::get_if<plan::Launch>(&operation.action);
     record.operations.push_back({.name = operation.name,
                                  .kind = std::string(kind_of(operation)),
                                  .stream = plan.streams[operation.stream].name,
@@ -78,7 +87,10 @@ void record_operations(const plan::Plan& plan, record::Record& record) {
                                  .subject = subject_of(plan, operation),
                                  .timed = operation.timed,
                                  .bytes = operation.bytes,
-                                 .flops = operation.flops});
+                                 .flops = operation.flops,
+                                 .depends_on = dependencies_of(plan, operation),
+                                 .pageable = copies_pageable_memory(plan, operation),
+                                 .blocks = launch != nullptr ? volume(launch->grid) : 0});
   }
 }
 
@@ -89,13 +101,39 @@ void record_loading(const Modules& modules, record::Record& record) {
   }
 }
 
+void record_waves(const cuda::Context& context, const plan::Plan& plan, const Modules& modules,
+                  record::Record& record) {
+  if (context.device().is_simulator()) return;
+  std::map<std::array<uint32_t, 3>, uint32_t> resident;
+  for (size_t index = 0; index < record.operations.size(); ++index) {
+    const auto* launch = std::get_if<plan::Launch>(&plan.operations[index].action);
+    if (launch == nullptr) continue;
+    const auto threads = static_cast<uint32_t>(volume(launch->block));
+    const auto [entry, is_new] = resident.emplace(std::array{launch->kernel, threads, launch->shared_bytes}, 0);
+    if (is_new) {
+      const auto occupancy =
+          query_kernel_usage(context, modules.function(launch->kernel), threads, launch->shared_bytes).occupancy;
+      entry->second = occupancy ? occupancy->blocks_per_sm * record.device.sm_count : 0;
+    }
+    if (entry->second > 0) record.operations[index].waves = static_cast<double>(volume(launch->grid)) / entry->second;
+  }
+}
+
+void record_method(const Runner& runner, record::Record& record) {
+  record.timer = name_of(runner.timer());
+  record.graph_build_ms = runner.graph_build_ms();
+  if (runner.timer_problem()) record.diagnostics.push_back(*runner.timer_problem());
+}
+
 void record_timing(const Timing& timing, const cuda::Driver& driver, record::Record& record) {
   record.total_us = timing.total_us;
   for (size_t index = 0; index < record.operations.size(); ++index) {
     record::Operation& operation = record.operations[index];
-    operation.start_us = timing.operations[index].start_us;
-    operation.duration_us = timing.operations[index].duration_us;
-    operation.gated = timing.operations[index].gated;
+    const OperationTime& time = timing.operations[index];
+    operation.start_us = time.start_us;
+    if (time.start_us) operation.duration_us = time.duration_us;
+    operation.gated = time.gated;
+    operation.shares_time = time.shares_time;
     if (driver.simulator != nullptr && operation.kind == "launch")
       operation.instructions = driver.simulator->instruction_count(index);
   }

@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 #include "record/record.h"
 #include "run/modules.h"
+#include "run/runner.h"
 #include "run/timing.h"
 
 // Turns what the other layers know into the record's terms.
@@ -18,6 +19,9 @@ record::NamedValues describe_environment();
 void record_inputs(const plan::Plan& plan, record::Record& record);
 void record_operations(const plan::Plan& plan, record::Record& record);
 void record_loading(const Modules& modules, record::Record& record);
+// How many times over each launch fills the GPU.
+void record_waves(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, record::Record& record);
+void record_method(const Runner& runner, record::Record& record);
 void record_timing(const Timing& timing, const cuda::Driver& driver, record::Record& record);
 
 }  // namespace ptxrun::run

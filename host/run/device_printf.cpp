@@ -21,13 +21,15 @@ void enlarge_printf_buffer(const cuda::Context& context) {
 }
 
 void warn_of_lost_printf(std::string_view printed, record::Record& record) {
-  constexpr size_t kSafeCalls = 200'000;
-  const auto lines = static_cast<size_t>(std::ranges::count(printed, '\n'));
-  if (lines <= kSafeCalls) return;
+  // An H200 kept 676,000 calls at the least. A call need not end a line, so each word may be one.
+  constexpr size_t kSafeCalls = 600'000;
+  const auto words = static_cast<size_t>(std::ranges::count_if(
+      printed, [](char letter) { return letter == '\n' || letter == ' ' || letter == '\t' || letter == ','; }));
+  if (words / std::max<size_t>(record.repetitions_us.size(), 1) <= kSafeCalls) return;
   record.diagnostics.push_back(
       make_diagnostic(Severity::warning, {},
-                      fmt::format("device printf gave {}; the driver's buffer may have filled, and some were then lost",
-                                  counted(lines, "line")),
+                      fmt::format("some device printf may have been lost: the driver keeps about {} calls of one run",
+                                  with_commas(kSafeCalls)),
                       "print from fewer threads"));
 }
 

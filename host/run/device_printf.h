@@ -11,7 +11,7 @@ namespace ptxrun::run {
 // Has no effect once a kernel has printed in this context.
 void enlarge_printf_buffer(const cuda::Context& context);
 
-// Warns if `printed`, the text of one run on a GPU, is so long that the ring may have wrapped.
+// Warns if `printed`, from a GPU, is so long that the ring may have wrapped.
 void warn_of_lost_printf(std::string_view printed, record::Record& record);
 
 }  // namespace ptxrun::run

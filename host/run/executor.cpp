@@ -1,29 +1,33 @@
 #include "run/executor.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+
+#include "run/graph.h"
 
 namespace ptxrun::run {
 namespace {
 
-// The driver's queues hold about 1,000 commands, and a call that finds one full blocks.
-constexpr size_t kMostCommandsBehindGate = 900;
+// The driver's queues hold about 1,000 entries, and a call that finds one full blocks.
+constexpr size_t kMostEntriesBehindGate = 900;
 
-// Events count nanoseconds at best; further digits would be noise from the driver's floats.
+// Timers count nanoseconds at best; further digits would be noise from the driver's floats.
 double to_nanosecond(double microseconds) { return std::round(microseconds * 1000) / 1000; }
 
 void set_total_and_zero(const plan::Plan& plan, Timing& timing) {
-  if (timing.operations.empty()) return;
-  const double zero = std::ranges::min(timing.operations, {}, &OperationTime::start_us).start_us;
+  double zero = INFINITY;
+  for (const OperationTime& time : timing.operations) zero = std::min(zero, time.start_us.value_or(INFINITY));
   double first = INFINITY;
   double last = 0;
   for (size_t index = 0; index < timing.operations.size(); ++index) {
     OperationTime& time = timing.operations[index];
-    time.start_us = to_nanosecond(time.start_us - zero);
+    if (!time.start_us) continue;
+    time.start_us = to_nanosecond(*time.start_us - zero);
     time.duration_us = to_nanosecond(time.duration_us);
     if (!plan.operations[index].timed) continue;
-    first = std::min(first, time.start_us);
-    last = std::max(last, time.start_us + time.duration_us);
+    first = std::min(first, *time.start_us);
+    last = std::max(last, *time.start_us + time.duration_us);
     timing.total_us = to_nanosecond(last - first);
   }
 }
@@ -31,94 +35,134 @@ void set_total_and_zero(const plan::Plan& plan, Timing& timing) {
 }  // namespace
 
 Executor::Executor(const cuda::Context& context, const plan::Plan& plan, const std::vector<cuda::Stream>& streams,
-                   Commands& commands)
-    : context_(context), plan_(plan), streams_(streams), commands_(commands), gate_(context) {
+                   Commands& commands, const Method& method, cuda::ActivityTrace* trace)
+    : context_(context),
+      plan_(plan),
+      method_(method),
+      trace_(trace),
+      submitter_(context, plan, streams, commands, method),
+      gate_(context) {
   for (uint32_t index = 0; index < plan.operations.size(); ++index) {
-    if (index == 0 || plan.operations[index].timed != plan.operations[index - 1].timed) {
-      phases_.push_back({.begin = index, .origin = context.create_event()});
-    }
-    phases_.back().end = index + 1;
+    if (index == 0 || plan.operations[index].timed != plan.operations[index - 1].timed)
+      phases_.push_back({.begin = index});
+    Phase& phase = phases_.back();
+    phase.end = index + 1;
+    CUstream stream = submitter_.stream_of(index);
+    if (std::ranges::find(phase.streams, stream) == phase.streams.end()) phase.streams.push_back(stream);
   }
-  create_events();
+  for (Phase& phase : phases_) prepare(phase);
 }
 
-void Executor::create_events() {
-  const std::vector<plan::Operation>& operations = plan_.operations;
-  std::vector<bool> is_awaited(operations.size());
-  std::vector<std::optional<uint32_t>> previous_launch(streams_.size());
-  for (uint32_t index = 0; index < operations.size(); ++index) {
-    const plan::Operation& operation = operations[index];
-    for (const uint32_t earlier : operation.waits_for) is_awaited[pair_of_[earlier]] = true;
-    const auto* launch = std::get_if<plan::Launch>(&operation.action);
-    const auto previous =
-        std::exchange(previous_launch[operation.stream], launch != nullptr ? std::optional(index) : std::nullopt);
-    if (launch != nullptr && launch->programmatic && previous && operation.waits_for.empty() &&
-        !is_awaited[pair_of_[*previous]] && operations[*previous].timed == operation.timed) {
-      pair_of_.push_back(pair_of_[*previous]);
-      events_[pair_of_.back()].last = index;
-    } else {
-      pair_of_.push_back(static_cast<uint32_t>(events_.size()));
-      events_.push_back({context_.create_event(), context_.create_event(), index, index});
-    }
+void Executor::prepare(Phase& phase) {
+  if (method_.as_graph) {
+    const auto start = std::chrono::steady_clock::now();
+    phase.graph = capture_graph(context_, phase.streams, [&] {
+      for (uint32_t index = phase.begin; index < phase.end; ++index)
+        submitter_.submit(index, phase.begin, phase.owners);
+    });
+    phase.streams.resize(1);
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    graph_build_ms_ = graph_build_ms_.value_or(0) + taken.count();
   }
+  phase.origin = context_.create_event();
+  while (method_.timer == Timer::total && phase.finishes.size() < phase.streams.size())
+    phase.finishes.push_back(context_.create_event());
 }
 
-Timing Executor::execute() {
+std::optional<Timing> Executor::execute() {
   Timing timing{.operations = std::vector<OperationTime>(plan_.operations.size())};
-  for (const Phase& phase : phases_) {
+  if (method_.timer == Timer::cupti) trace_->take();
+  for (Phase& phase : phases_) {
     try {
-      submit(phase, timing);
+      run(phase, timing);
     } catch (...) {
       // Queued copies must not outlive the memory that unwinding frees.
       gate_.open();
       context_->CtxSynchronize();
       throw;
     }
-    gate_.open();
-    for (const cuda::Stream& stream : streams_) context_.synchronize(stream.get());
-    read_times(phase, timing);
+    read_events(phase, timing);
   }
+  if (method_.timer == Timer::cupti && !read_trace(timing)) return std::nullopt;
   set_total_and_zero(plan_, timing);
   return timing;
 }
 
-void Executor::submit(const Phase& phase, Timing& timing) {
+void Executor::run(Phase& phase, Timing& timing) {
   // Only one stream is held, and the rest follow it by an event, which is an order that the driver can see.
-  CUstream held = stream_of(phase.begin);
+  CUstream held = phase.streams.front();
   gate_.shut(held);
-  context_.check(context_->EventRecord(phase.origin.get(), held), "recording an event");
-  for (const cuda::Stream& stream : streams_) {
-    if (stream.get() != held)
-      context_.check(context_->StreamWaitEvent(stream.get(), phase.origin.get(), 0), "queueing a wait");
+  context_.record(phase.origin, held);
+  for (size_t index = 1; index < phase.streams.size(); ++index) {
+    context_.check(context_->StreamWaitEvent(phase.streams[index], phase.origin.get(), 0), "queueing a wait");
   }
-  size_t queued = streams_.size();
+  if (phase.graph) {
+    // A large graph fills the queue by itself.
+    const bool fits = 3 * phase.owners.size() <= kMostEntriesBehindGate;
+    if (!fits) gate_.open();
+    context_.check(context_->GraphLaunch(phase.graph.get(), held), "launching the graph");
+    const bool gated = gate_.is_still_shut();
+    for (uint32_t index = phase.begin; index < phase.end; ++index) timing.operations[index].gated = gated;
+  } else {
+    submit_directly(phase, timing);
+  }
+  for (size_t index = 0; index < phase.finishes.size(); ++index)
+    context_.record(phase.finishes[index], phase.streams[index]);
+  gate_.open();
+  for (CUstream stream : phase.streams) context_.synchronize(stream);
+}
+
+void Executor::submit_directly(Phase& phase, Timing& timing) {
+  phase.owners.clear();
+  size_t queued = phase.streams.size();
+  bool gated = true;
   for (uint32_t index = phase.begin; index < phase.end; ++index) {
-    queued += 3 + plan_.operations[index].waits_for.size();
-    if (gate_.is_still_shut() && (queued > kMostCommandsBehindGate || commands_.may_block(index))) gate_.open();
-    submit_operation(index);
-    timing.operations[index].gated = gate_.is_still_shut();
+    // A copy of pageable memory waits for the device.
+    if (gated && (queued > kMostEntriesBehindGate || copies_pageable_memory(plan_, plan_.operations[index])))
+      gate_.open();
+    queued += submitter_.submit(index, phase.begin, phase.owners);
+    timing.operations[index].gated = gated = gated && gate_.is_still_shut();
   }
 }
 
-void Executor::submit_operation(uint32_t index) {
-  CUstream stream = stream_of(index);
-  for (const uint32_t earlier : plan_.operations[index].waits_for) {
-    context_.check(context_->StreamWaitEvent(stream, events_[pair_of_[earlier]].end.get(), 0), "queueing a wait");
+void Executor::read_events(const Phase& phase, Timing& timing) const {
+  for (const cuda::Event& finish : phase.finishes) {
+    if (!plan_.operations[phase.begin].timed) break;
+    timing.total_us = std::max(timing.total_us.value_or(0), to_nanosecond(microseconds_between(phase.origin, finish)));
   }
-  commands_.arguments().refresh_textures(index, stream);
-  const EventPair& events = events_[pair_of_[index]];
-  if (index == events.first) context_.check(context_->EventRecord(events.start.get(), stream), "recording an event");
-  commands_.enqueue(index, stream);
-  if (index == events.last) context_.check(context_->EventRecord(events.end.get(), stream), "recording an event");
-}
-
-void Executor::read_times(const Phase& phase, Timing& timing) const {
+  if (method_.timer != Timer::events) return;
   const double offset = microseconds_between(phases_.front().origin, phase.origin);
   for (uint32_t index = phase.begin; index < phase.end; ++index) {
-    const EventPair& events = events_[pair_of_[index]];
-    timing.operations[index].start_us = offset + microseconds_between(phase.origin, events.start);
-    timing.operations[index].duration_us = microseconds_between(events.start, events.end);
+    const Submitter::Events& events = submitter_.events_of(index);
+    OperationTime& time = timing.operations[index];
+    time.start_us = offset + microseconds_between(phase.origin, events.start);
+    time.duration_us = microseconds_between(events.start, events.end);
+    time.shares_time = events.first != events.last;
   }
+}
+
+bool Executor::read_trace(Timing& timing) const {
+  const std::vector<cuda::DeviceInterval> intervals = trace_->take();
+  Submitter::CommandOwners owners;
+  for (const Phase& phase : phases_) owners.insert(owners.end(), phase.owners.begin(), phase.owners.end());
+  if (intervals.size() != owners.size()) return false;
+  // The clock counts from 1970, which is too far for a double to hold nanoseconds.
+  const auto microseconds = [&](uint64_t time) {
+    return static_cast<double>(static_cast<int64_t>(time - intervals[0].start_ns)) / 1000;
+  };
+  for (size_t command = 0; command < owners.size(); ++command) {
+    if (!owners[command]) continue;
+    OperationTime& time = timing.operations[*owners[command]];
+    if (!time.start_us) time.start_us = microseconds(intervals[command].start_ns);
+    time.duration_us = microseconds(intervals[command].end_ns) - *time.start_us;
+  }
+  // An operation on no bytes has no command, and happens when the one before it ends.
+  double previous_end = 0;
+  for (OperationTime& time : timing.operations) {
+    if (!time.start_us) time.start_us = previous_end;
+    previous_end = *time.start_us + time.duration_us;
+  }
+  return true;
 }
 
 double Executor::microseconds_between(const cuda::Event& from, const cuda::Event& to) const {

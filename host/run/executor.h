@@ -1,54 +1,57 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cuda/context.h"
+#include "cuda/cupti.h"
 #include "plan/plan.h"
-#include "run/commands.h"
 #include "run/gate.h"
+#include "run/method.h"
+#include "run/submitter.h"
 #include "run/timing.h"
 
 namespace ptxrun::run {
 
-// Queues a plan's operations on their streams, with their waits and an event pair around each.
+// Executes a plan's operations behind a gate, and times them.
 class Executor {
  public:
+  // `trace` is for Timer::cupti, and must outlive this.
   Executor(const cuda::Context& context, const plan::Plan& plan, const std::vector<cuda::Stream>& streams,
-           Commands& commands);
+           Commands& commands, const Method& method, cuda::ActivityTrace* trace);
 
-  // Returns when the device is idle again.
-  Timing execute();
+  // Returns when the device is idle again; nothing if CUPTI's records do not match the commands one to one.
+  std::optional<Timing> execute();
+  // The host's time for capturing and instantiating, in graph mode.
+  std::optional<double> graph_build_ms() const { return graph_build_ms_; }
 
  private:
   // A run of operations that are all timed or all untimed. Each ends before the next begins.
   struct Phase {
     uint32_t begin = 0;
     uint32_t end = 0;
+    std::vector<CUstream> streams;  // Those that it runs on; the gate holds the first.
     cuda::Event origin;
-  };
-  // An event between a programmatic launch and the kernel before it would keep them from overlapping, so such a chain
-  // shares one pair: its first launch records the start, and its last the end.
-  struct EventPair {
-    cuda::Event start;
-    cuda::Event end;
-    uint32_t first = 0;
-    uint32_t last = 0;
+    std::vector<cuda::Event> finishes;  // For each stream, where only the total is timed.
+    cuda::GraphExec graph;
+    Submitter::CommandOwners owners;
   };
 
-  void create_events();
-  void submit(const Phase& phase, Timing& timing);
-  void submit_operation(uint32_t index);
-  void read_times(const Phase& phase, Timing& timing) const;
+  void prepare(Phase& phase);
+  void run(Phase& phase, Timing& timing);
+  void submit_directly(Phase& phase, Timing& timing);
+  void read_events(const Phase& phase, Timing& timing) const;
+  bool read_trace(Timing& timing) const;
   double microseconds_between(const cuda::Event& from, const cuda::Event& to) const;
-  CUstream stream_of(uint32_t operation) const { return streams_[plan_.operations[operation].stream].get(); }
 
   const cuda::Context& context_;
   const plan::Plan& plan_;
-  const std::vector<cuda::Stream>& streams_;
-  Commands& commands_;
+
+  Method method_;
+  cuda::ActivityTrace* trace_;
+  Submitter submitter_;
   std::vector<Phase> phases_;
-  std::vector<EventPair> events_;
-  std::vector<uint32_t> pair_of_;  // For each operation.
+  std::optional<double> graph_build_ms_;
   Gate gate_;
 };
 

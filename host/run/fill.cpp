@@ -24,8 +24,8 @@ uint32_t word_at(std::span<const std::byte> pattern, size_t offset) {
 }
 
 // The driver has no fill wider than a word. Strided fills are slow, so they make only a seed, which copies then double.
-void enqueue_wide_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes, std::span<const std::byte> pattern,
-                       CUstream stream) {
+size_t enqueue_wide_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes,
+                         std::span<const std::byte> pattern, CUstream stream) {
   constexpr uint64_t kSeedBytes = 1 << 20;
   const uint64_t seed = std::min(bytes, kSeedBytes);
   for (size_t offset = 0; offset < pattern.size(); offset += kWordBytes) {
@@ -33,17 +33,19 @@ void enqueue_wide_fill(const cuda::Context& context, CUdeviceptr to, uint64_t by
                                             seed / pattern.size(), stream),
                   "filling device memory");
   }
-  for (uint64_t done = seed; done < bytes; done *= 2) {
+  size_t commands = pattern.size() / kWordBytes;
+  for (uint64_t done = seed; done < bytes; done *= 2, ++commands) {
     context.check(context->MemcpyDtoDAsync(to + done, to, std::min(done, bytes - done), stream),
                   "filling device memory");
   }
+  return commands;
 }
 
 }  // namespace
 
-void enqueue_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes, std::span<const std::byte> element,
-                  CUstream stream) {
-  if (bytes == 0) return;
+size_t enqueue_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes, std::span<const std::byte> element,
+                    CUstream stream) {
+  if (bytes == 0) return 0;
   const std::span<const std::byte> pattern = period_of(element);
   const uint32_t word = word_at(pattern, 0);
   if (pattern.size() == 1) {
@@ -53,8 +55,9 @@ void enqueue_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes, 
   } else if (pattern.size() == kWordBytes) {
     context.check(context->MemsetD32Async(to, word, bytes / kWordBytes, stream), "filling device memory");
   } else {
-    enqueue_wide_fill(context, to, bytes, pattern, stream);
+    return enqueue_wide_fill(context, to, bytes, pattern, stream);
   }
+  return 1;
 }
 
 }  // namespace ptxrun::run

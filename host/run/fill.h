@@ -6,8 +6,8 @@
 
 namespace ptxrun::run {
 
-// Queues the writing of `element`, over and over, to `bytes` bytes of device memory.
-void enqueue_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes, std::span<const std::byte> element,
-                  CUstream stream);
+// Queues the writing of `element`, over and over, to `bytes` bytes of device memory. Returns the count of commands.
+size_t enqueue_fill(const cuda::Context& context, CUdeviceptr to, uint64_t bytes, std::span<const std::byte> element,
+                    CUstream stream);
 
 }  // namespace ptxrun::run

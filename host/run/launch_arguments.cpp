@@ -48,8 +48,11 @@ void LaunchArguments::refresh_all_textures(CUstream stream) const {
   for (const auto& [key, texture] : textures_) texture.refresh(stream);
 }
 
-void LaunchArguments::refresh_textures(uint32_t operation, CUstream stream) const {
-  for (const TextureObject* texture : launches_[operation].changing_textures) texture->refresh(stream);
+size_t LaunchArguments::refresh_textures(uint32_t operation, CUstream stream) const {
+  size_t copies = 0;
+  for (const TextureObject* texture : launches_[operation].changing_textures)
+    copies += texture->refresh(stream) ? 1 : 0;
+  return copies;
 }
 
 }  // namespace ptxrun::run

@@ -20,7 +20,8 @@ class LaunchArguments {
 
   // Both queue copies of buffers into textures: of every one, or of those of a launch whose buffers the run writes.
   void refresh_all_textures(CUstream stream) const;
-  void refresh_textures(uint32_t operation, CUstream stream) const;
+  // Returns the count of copies.
+  size_t refresh_textures(uint32_t operation, CUstream stream) const;
 
  private:
   struct Filled {

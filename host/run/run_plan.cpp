@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "record/overlap_analysis.h"
 #include "run/describe.h"
 #include "run/results.h"
 #include "run/runner.h"
@@ -19,11 +20,12 @@ void clear_results(record::Record& record) {
 
 }  // namespace
 
-void run_plan(const cuda::Context& context, const plan::Plan& plan, uint64_t repetitions, const Announce& announce,
-              record::Record& record) {
+void run_plan(const cuda::Context& context, const plan::Plan& plan, const Method& method, uint64_t repetitions,
+              const Announce& announce, record::Record& record) {
   Outputs outputs(plan);
-  Runner runner(context, plan, announce);
+  Runner runner(context, plan, announce, method);
   record_loading(runner.modules(), record);
+  record_waves(context, plan, runner.modules(), record);
   const FinalData final_data = [&](uint32_t buffer) { return runner.final_data(buffer); };
   for (uint64_t done = 0; done < repetitions && record.status == Status::ok; ++done) {
     clear_results(record);
@@ -32,6 +34,8 @@ void run_plan(const cuda::Context& context, const plan::Plan& plan, uint64_t rep
     record.checks = check_expectations(plan, final_data);
     if (!std::ranges::all_of(record.checks, &record::Check::passed)) record.status = Status::mismatch;
   }
+  record_method(runner, record);
+  record.overlap = analyse_overlap(record);
   record.outputs = outputs.write(final_data);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "run/nvtx.h"
 #include "run/streams.h"
 
 namespace ptxrun::run {
@@ -24,7 +25,7 @@ std::string name_launches(const plan::Plan& plan) {
 
 }  // namespace
 
-Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce)
+Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce, const Method& method)
     : context_(context),
       plan_(plan),
       announce_(std::move(announce)),
@@ -33,11 +34,39 @@ Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce an
       streams_(create_streams(context, plan)),
       buffers_(context, plan, modules_, streams_[0].get()),
       commands_(context, plan, modules_, buffers_),
-      executor_(context, plan, streams_, commands_) {
+      method_(method) {
+  name_streams_for_profiler(plan, streams_);
+  if (method.timer == Timer::cupti) start_tracing();
   warm_up_streams(context, plan, streams_);
+  executor_.emplace(context, plan, streams_, commands_, method_, trace_.get());
+}
+
+void Runner::start_tracing() {
+  if (context_.device().is_simulator()) {
+    fall_back_to_events("the simulator has no CUPTI");
+    return;
+  }
+  try {
+    trace_ = cuda::ActivityTrace::share();
+  } catch (const Error& error) {
+    fall_back_to_events(error.what(), error.diagnostics().front().hint);
+  }
+}
+
+void Runner::fall_back_to_events(const std::string& reason, const std::string& hint) {
+  method_.timer = Timer::events;
+  timer_problem_ = make_diagnostic(Severity::note, {}, "the times come from events, since " + reason, hint);
+  trace_.reset();
 }
 
 Timing Runner::run() {
+  if (std::optional<Timing> timing = try_run()) return std::move(*timing);
+  fall_back_to_events("CUPTI did not report each command once");
+  executor_.emplace(context_, plan_, streams_, commands_, method_, nullptr);
+  return *try_run();
+}
+
+std::optional<Timing> Runner::try_run() {
   announce_({Activity::Kind::preparing, "setting up the buffers"});
   buffers_.reset();
   if (!std::exchange(has_run_, true)) {
@@ -46,7 +75,7 @@ Timing Runner::run() {
   }
   announce_({Activity::Kind::executing, "running " + launched_names_});
   try {
-    Timing timing = executor_.execute();
+    std::optional<Timing> timing = executor_->execute();
     announce_({Activity::Kind::preparing, "reading the results"});
     return timing;
   } catch (const Error& error) {

@@ -16,7 +16,8 @@ namespace ptxrun::run {
 // Loads and allocates once, then runs a plan any number of times. The context and the plan must outlive it.
 class Runner {
  public:
-  Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce);
+  // Events take CUPTI's place where that is absent or does not work.
+  Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce, const Method& method = {});
 
   // Each run starts from the initial data.
   Timing run();
@@ -25,7 +26,15 @@ class Runner {
   data::Array final_data(uint32_t buffer) { return buffers_.final_data(buffer); }
   const Modules& modules() const { return modules_; }
 
+  Timer timer() const { return method_.timer; }
+  // Why the timer is not the one that was asked for.
+  const std::optional<Diagnostic>& timer_problem() const { return timer_problem_; }
+  std::optional<double> graph_build_ms() const { return executor_->graph_build_ms(); }
+
  private:
+  void start_tracing();
+  void fall_back_to_events(const std::string& reason, const std::string& hint = {});
+  std::optional<Timing> try_run();
   Error blame_launch(Error fault) const;
 
   const cuda::Context& context_;
@@ -37,7 +46,10 @@ class Runner {
 
   Buffers buffers_;
   Commands commands_;
-  Executor executor_;
+  Method method_;
+  std::optional<Diagnostic> timer_problem_;
+  std::shared_ptr<cuda::ActivityTrace> trace_;
+  std::optional<Executor> executor_;
   bool has_run_ = false;
 };
 

@@ -84,8 +84,10 @@ CUDA_RESOURCE_DESC TextureObject::make_resource(const plan::Texture& texture, CU
   return resource;
 }
 
-void TextureObject::refresh(CUstream stream) const {
-  if (array_) context_.check(context_->Memcpy3DAsync(&copy_, stream), "copying a buffer into its texture");
+bool TextureObject::refresh(CUstream stream) const {
+  if (!array_) return false;
+  context_.check(context_->Memcpy3DAsync(&copy_, stream), "copying a buffer into its texture");
+  return true;
 }
 
 }  // namespace ptxrun::run

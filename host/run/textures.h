@@ -11,8 +11,8 @@ class TextureObject {
   TextureObject(const cuda::Context& context, const plan::Texture& texture, CUdeviceptr texels);
 
   CUtexObject handle() const { return object_.get(); }
-  // Queues a copy of the buffer into the texture's own array, if it has one.
-  void refresh(CUstream stream) const;
+  // Queues a copy of the buffer into the texture's own array, if it has one, and returns whether it has.
+  bool refresh(CUstream stream) const;
 
  private:
   CUDA_RESOURCE_DESC make_resource(const plan::Texture& texture, CUdeviceptr texels);

@@ -6,9 +6,10 @@
 namespace ptxrun::run {
 
 struct OperationTime {
-  double start_us = 0;  // From the first operation's start.
+  std::optional<double> start_us;  // From the first operation's start. Nothing where only the total is timed.
   double duration_us = 0;
   bool gated = false;
+  bool shares_time = false;  // It was timed together with a neighbour.
 };
 
 struct Timing {

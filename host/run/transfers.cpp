@@ -63,7 +63,7 @@ class Transfers::Lease {
 };
 
 void Transfers::wait_for(const Slot& slot) const {
-  context_.check(context_->EventRecord(slot.arrived.get(), stream_), "recording an event");
+  context_.record(slot.arrived, stream_);
   context_.check(context_->EventSynchronize(slot.arrived.get()), "waiting for a copy");
 }
 

@@ -33,6 +33,7 @@ const cuda::Driver& driver() {
     cuda::Driver entries;
     add_device_entries(entries);
     add_error_entries(entries);
+    add_graph_entries(entries);
     add_memory_entries(entries);
     add_module_entries(entries);
     add_stream_entries(entries);
@@ -53,7 +54,7 @@ uint64_t live_handles() {
   const std::scoped_lock lock(machine_mutex());
   const Machine& machine = *the_machine();
   return machine.device_allocations + machine.pinned.size() + machine.modules.size() + machine.streams.size() +
-         machine.events.size() + machine.context_references;
+         machine.events.size() + machine.graphs.size() + machine.executable_graphs.size() + machine.context_references;
 }
 
 uint64_t call_count() {

@@ -56,6 +56,7 @@ std::string blank_extensions(const SourceFile& file) {
 
 std::string hint_for_syntax(std::string_view found, std::string_view problem) {
   if (found.starts_with('\'') || found.starts_with("\xE2\x80")) return "JSON takes straight double quotes: \"";
+  if (found.starts_with('`')) return "remove the Markdown fence around the JSON";
   if (found.starts_with('#')) return "a comment starts with //";
   if (found.starts_with("True") || found.starts_with("False") || found.starts_with("None")) {
     return "JSON writes true, false and null";

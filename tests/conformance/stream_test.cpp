@@ -5,8 +5,8 @@ namespace ptxrun::test {
 namespace {
 
 // Events are read as floats of milliseconds.
-double rounding_us(const run::Timing& timing) { return 0.1 + 1e-6 * timing.operations.back().start_us; }
-double end_of(const run::OperationTime& time) { return time.start_us + time.duration_us; }
+double rounding_us(const run::Timing& timing) { return 0.1 + 1e-6 * *timing.operations.back().start_us; }
+double end_of(const run::OperationTime& time) { return *time.start_us + time.duration_us; }
 
 TEST_F(Conformance, RandomSpecsGiveTheResultOfTheirStepsRunOneByOne) {
   // A race on a GPU needs operations that last.
@@ -20,6 +20,38 @@ TEST_F(Conformance, RandomSpecsGiveTheResultOfTheirStepsRunOneByOne) {
       ASSERT_TRUE(spec.is_met_by(run)) << "seed " << seed << ", order " << order << "\n" << spec.keys;
       run.run_again();
       ASSERT_TRUE(spec.is_met_by(run)) << "repeated, seed " << seed << ", order " << order << "\n" << spec.keys;
+    }
+  }
+}
+
+TEST_F(Conformance, EveryMethodGivesTheSameResult) {
+  const bool is_simulator = context().device().is_simulator();
+  for (uint32_t seed = 0; seed < 48; ++seed) {
+    const run::Method method{.as_graph = seed % 2 == 1, .timer = static_cast<run::Timer>(seed % 3)};
+    const RandomSpec spec = random_spec(seed, is_simulator ? 48 : 1 << 16);
+    restart(seed);
+    SpecRun run(context(), plan_of(context().device(), spec.keys), method);
+    ASSERT_TRUE(spec.is_met_by(run)) << "seed " << seed << "\n" << spec.keys;
+    run.run_again();
+    ASSERT_TRUE(spec.is_met_by(run)) << "repeated, seed " << seed << "\n" << spec.keys;
+    EXPECT_EQ(run.timer(), is_simulator && method.timer == run::Timer::cupti ? run::Timer::events : method.timer)
+        << "seed " << seed;
+    EXPECT_GT(run.timing().total_us.value_or(0), 0);
+    EXPECT_EQ(run.timing().operations[0].start_us.has_value(), method.timer != run::Timer::total);
+  }
+}
+
+// A time given to the wrong operation would put some operation before what it depends on.
+TEST_F(Conformance, TimesRespectTheDependencies) {
+  for (uint32_t seed = 0; seed < 24; ++seed) {
+    const run::Method method{.as_graph = seed % 2 == 1, .timer = seed % 4 < 2 ? run::Timer::events : run::Timer::cupti};
+    const SpecRun run(context(), plan_of(context().device(), random_spec(seed, 4096).keys), method);
+    const std::vector<run::OperationTime>& times = run.timing().operations;
+    for (size_t index = 0; index < times.size(); ++index) {
+      for (const plan::Dependency& dependency : run.plan().operations[index].dependencies) {
+        EXPECT_LE(end_of(times[dependency.operation]), *times[index].start_us + 1)
+            << "seed " << seed << ", operation " << index;
+      }
     }
   }
 }
@@ -58,10 +90,10 @@ TEST_F(Conformance, UntimedOperationsLieOutsideTheTotal) {
   const double rounding = rounding_us(run.timing());
   ASSERT_TRUE(total_us);
   EXPECT_GT(*total_us, 0);
-  EXPECT_NEAR(*total_us, end_of(times[2]) - times[1].start_us, rounding);
-  EXPECT_EQ(times[0].start_us, 0);
-  EXPECT_LE(end_of(times[0]), times[1].start_us + rounding);
-  EXPECT_LE(end_of(times[2]), times[3].start_us + rounding);
+  EXPECT_NEAR(*total_us, end_of(times[2]) - *times[1].start_us, rounding);
+  EXPECT_EQ(*times[0].start_us, 0);
+  EXPECT_LE(end_of(times[0]), *times[1].start_us + rounding);
+  EXPECT_LE(end_of(times[2]), *times[3].start_us + rounding);
 }
 
 TEST_F(Conformance, WithoutATimedOperationThereIsNoTotal) {
@@ -87,7 +119,7 @@ TEST_F(Conformance, MoreOperationsThanFitBehindTheGateStillRunInOrder) {
   EXPECT_FALSE(times.back().gated);
   for (size_t i = 1; i < times.size(); ++i) {
     ASSERT_LE(times[i].gated, times[i - 1].gated) << i;
-    ASSERT_LE(end_of(times[i - 1]), times[i].start_us + rounding_us(run.timing())) << i;
+    ASSERT_LE(end_of(times[i - 1]), *times[i].start_us + rounding_us(run.timing())) << i;
   }
 }
 

@@ -17,11 +17,13 @@ def test_a_section_goes_from_source_to_a_checked_result(ptxrun, tmp_path, compil
     section = (ROOT / "docs/compilers.md").read_text().split(f"\n## {compiler}\n")[1].split("\n## ")[0]
     for name, text in FILE.findall(section):
         (tmp_path / name).write_text(text)
+    # numba-cuda still names row_stack, which NumPy 2.5 dropped.
+    (tmp_path / "sitecustomize.py").write_text("import numpy\n\nnumpy.row_stack = numpy.vstack\n")
     (commands,) = COMMANDS.findall(section)
     result = subprocess.run(
         ["bash", "-e", "-c", f'ptxrun() {{ "$PTXRUN" "$@"; }}\n{commands}'],
         cwd=tmp_path,
-        env=os.environ | {"PTXRUN": str(ptxrun.program)},
+        env=os.environ | {"PTXRUN": str(ptxrun.program), "PYTHONPATH": str(tmp_path)},
         capture_output=True,
         encoding="utf-8",
         timeout=TIME_LIMIT_S,

@@ -34,9 +34,11 @@ TEST(Runner, LeaksNoHandleWhicheverCallFails) {
   const plan::Plan plan = plan_of(fresh_simulator(), kEveryKindOfStep);
   const auto run_twice = [&](uint64_t failing_call) {
     const cuda::Context context(fresh_simulator({.failing_call = failing_call}));
-    SpecRun run(context, plan);
-    run.run_again();
-    EXPECT_THAT(run.values("z"), testing::ElementsAre(2, 3)) << "call " << failing_call;
+    for (const bool as_graph : {false, true}) {
+      SpecRun run(context, plan, {.as_graph = as_graph});
+      run.run_again();
+      EXPECT_THAT(run.values("z"), testing::ElementsAre(2, 3)) << "call " << failing_call;
+    }
   };
   run_twice(0);
   EXPECT_EQ(sim::live_handles(), 0U);

@@ -18,8 +18,8 @@ plan::Plan plan_of(const cuda::Device& device, const std::string& keys, std::str
   return make_plan(spec, run::limits_of(device), {}, findings);
 }
 
-SpecRun::SpecRun(const cuda::Context& context, plan::Plan plan)
-    : plan_(std::move(plan)), runner_(context, plan_, [](const run::Activity&) {}), timing_(runner_.run()) {}
+SpecRun::SpecRun(const cuda::Context& context, plan::Plan plan, const run::Method& method)
+    : plan_(std::move(plan)), runner_(context, plan_, [](const run::Activity&) {}, method), timing_(runner_.run()) {}
 
 uint32_t SpecRun::index_of(std::string_view buffer) const {
   for (uint32_t index = 0; index < plan_.buffers.size(); ++index) {

@@ -32,11 +32,12 @@ plan::Plan plan_of(const cuda::Device& device, const std::string& keys, std::str
 // A plan that has been loaded and run once.
 class SpecRun {
  public:
-  SpecRun(const cuda::Context& context, plan::Plan plan);
+  SpecRun(const cuda::Context& context, plan::Plan plan, const run::Method& method = {});
   SpecRun(const cuda::Context& context, const std::string& keys, std::string_view ptx = kMixKernel)
       : SpecRun(context, plan_of(context.device(), keys, ptx)) {}
 
   void run_again() { timing_ = runner_.run(); }
+  run::Timer timer() const { return runner_.timer(); }
   const run::Timing& timing() const { return timing_; }
   const plan::Plan& plan() const { return plan_; }
   data::Array final_data(uint32_t buffer) { return runner_.final_data(buffer); }

@@ -61,10 +61,32 @@ class Handles {
   std::map<Handle, std::shared_ptr<Object>> objects_;
 };
 
+struct Graph;
+
 struct Event {
   bool is_timed = true;
   Milestone latest;
   std::shared_ptr<std::chrono::steady_clock::time_point> time;  // Null until it is recorded.
+  std::weak_ptr<Graph> graph;  // If its latest record was captured: the graph, and the node.
+  size_t node = 0;
+};
+
+struct Graph {
+  // Work, or a wait, or an event's record.
+  struct Node {
+    size_t lane = 0;
+    Work work;
+    std::optional<size_t> awaited;
+    std::shared_ptr<Event> event;
+  };
+
+  std::vector<Node> nodes;
+  size_t lanes = 1;  // One for each captured stream. The first is where the capture began.
+};
+
+struct Capture {
+  std::shared_ptr<Graph> graph;
+  size_t lane = 0;
 };
 
 struct Kernel {
@@ -88,6 +110,11 @@ struct Machine {
   explicit Machine(const Options& options) : options(options), work(options.seed) {}
 
   const std::shared_ptr<Stream>& stream(CUstream handle) const;
+  // Null unless the stream is being captured.
+  const Capture* capture_of(CUstream handle) const;
+  // Queues work, or adds it to the graph that is being captured.
+  Milestone enqueue(CUstream handle, Work piece);
+  Milestone record(Event& event, const std::shared_ptr<Stream>& on);
   // Runs work until `milestone` is reached. Returns false if the rest is waiting for the host.
   bool try_reach(const Milestone& milestone);
   // Other threads' calls may run meanwhile.
@@ -111,6 +138,9 @@ struct Machine {
   Handles<CUfunction, Kernel> kernels;
   Handles<CUstream, Stream> streams;
   Handles<CUevent, Event> events;
+  Handles<CUgraph, Graph> graphs;
+  Handles<CUgraphExec, Graph> executable_graphs;
+  std::map<CUstream, Capture> captures;
   WorkQueue work;
 
   std::optional<uint64_t> running_launch;  // Its tag.
@@ -158,6 +188,7 @@ inline constexpr auto kEntry = &Entry<kBody, kNeeds>::call;
 
 void add_device_entries(cuda::Driver& driver);
 void add_error_entries(cuda::Driver& driver);
+void add_graph_entries(cuda::Driver& driver);
 void add_memory_entries(cuda::Driver& driver);
 void add_module_entries(cuda::Driver& driver);
 void add_stream_entries(cuda::Driver& driver);

@@ -105,7 +105,7 @@ bool is_pinned(const Machine& machine, const void* host, size_t size) {
 }
 
 Milestone submit_operation(Machine& machine, CUstream stream, std::function<void()> run) {
-  return machine.work.submit(machine.stream(stream), {Work::Kind::operation, std::move(run)});
+  return machine.enqueue(stream, {Work::Kind::operation, std::move(run)});
 }
 
 Milestone submit_copy(Machine& machine, CUstream stream, void* to, const void* from, size_t size) {
@@ -115,7 +115,7 @@ Milestone submit_copy(Machine& machine, CUstream stream, void* to, const void* f
 void upload(Machine& machine, CUdeviceptr to, const void* from, size_t size, CUstream stream) {
   if (size == 0) return;
   std::byte* const device = device_range(machine, to, size);
-  if (is_pinned(machine, from, size)) {
+  if (is_pinned(machine, from, size) || machine.capture_of(stream) != nullptr) {
     submit_copy(machine, stream, device, from, size);
   } else if (size > kStagingBytes) {
     machine.reach(submit_copy(machine, stream, device, from, size));

@@ -221,7 +221,7 @@ void launch_kernel(Machine& machine, CUfunction function, unsigned grid_x, unsig
     const uint64_t instructions = run_grid(launch);
     if (tag) machine.instruction_counts[*tag] = instructions;
   };
-  machine.work.submit(machine.stream(stream), {Work::Kind::operation, run});
+  machine.enqueue(stream, {Work::Kind::operation, run});
 }
 
 }  // namespace

@@ -19,15 +19,30 @@ void create_stream(Machine& machine, CUstream* out, unsigned flags, int /*priori
   machine.streams.add(out, std::make_shared<Stream>(Stream{.is_blocking = flags == CU_STREAM_DEFAULT}));
 }
 
-void destroy_stream(Machine& machine, CUstream stream) { machine.streams.remove(stream); }
+void destroy_stream(Machine& machine, CUstream stream) {
+  machine.captures.erase(stream);
+  machine.streams.remove(stream);
+}
 
 void synchronize_stream(Machine& machine, CUstream stream) {
+  require(machine.capture_of(stream) == nullptr, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   machine.reach(machine.work.submit(machine.stream(stream), {}));
 }
 
 void wait_for_event(Machine& machine, CUstream stream, CUevent event, unsigned flags) {
   require(flags == CU_EVENT_WAIT_DEFAULT);
-  machine.work.submit(machine.stream(stream), wait_for(machine.events.at(event)->latest));
+  const Event& awaited = *machine.events.at(event);
+  const std::shared_ptr<Graph> graph = awaited.graph.lock();
+  if (graph == nullptr) {
+    require(machine.capture_of(stream) == nullptr, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    machine.enqueue(stream, wait_for(awaited.latest));
+    return;
+  }
+  // Waiting for a captured event draws a stream into the capture.
+  machine.stream(stream);
+  if (machine.capture_of(stream) == nullptr) machine.captures[stream] = {graph, graph->lanes++};
+  require(machine.capture_of(stream)->graph == graph, CUDA_ERROR_STREAM_CAPTURE_MERGE);
+  graph->nodes.push_back({.lane = machine.capture_of(stream)->lane, .awaited = awaited.node});
 }
 
 bool word_passes(uint32_t word, uint32_t value, unsigned test) {
@@ -57,13 +72,24 @@ void create_event(Machine& machine, CUevent* out, unsigned flags) {
 
 void destroy_event(Machine& machine, CUevent event) { machine.events.remove(event); }
 
-void record_event(Machine& machine, CUevent handle, CUstream stream) {
-  Event& event = *machine.events.at(handle);
-  const auto time = std::make_shared<std::chrono::steady_clock::time_point>();
-  const Work::Kind kind = event.is_timed ? Work::Kind::timestamp : Work::Kind::ordering;
-  event.latest =
-      machine.work.submit(machine.stream(stream), {kind, [time] { *time = std::chrono::steady_clock::now(); }});
-  event.time = time;
+void record_event_with_flags(Machine& machine, CUevent handle, CUstream stream, unsigned flags) {
+  const std::shared_ptr<Event>& event = machine.events.at(handle);
+  const Capture* capture = machine.capture_of(stream);
+  require(flags == CU_EVENT_RECORD_DEFAULT || (flags == CU_EVENT_RECORD_EXTERNAL && capture != nullptr),
+          CUDA_ERROR_ILLEGAL_STATE);
+  if (capture == nullptr) {
+    machine.record(*event, machine.stream(stream));
+  } else if (flags == CU_EVENT_RECORD_EXTERNAL) {
+    capture->graph->nodes.push_back({.lane = capture->lane, .event = event});
+  } else {
+    // Only an edge, with no time.
+    *event = {.is_timed = event->is_timed, .graph = capture->graph, .node = capture->graph->nodes.size()};
+    machine.enqueue(stream, {});
+  }
+}
+
+void record_event(Machine& machine, CUevent event, CUstream stream) {
+  record_event_with_flags(machine, event, stream, CU_EVENT_RECORD_DEFAULT);
 }
 
 void query_event(Machine& machine, CUevent event) {
@@ -82,7 +108,27 @@ void elapsed_time(Machine& machine, float* milliseconds, CUevent first, CUevent 
 
 }  // namespace
 
+const Capture* Machine::capture_of(CUstream handle) const {
+  const auto found = captures.find(handle);
+  return found != captures.end() ? &found->second : nullptr;
+}
+
+Milestone Machine::enqueue(CUstream handle, Work piece) {
+  const Capture* capture = capture_of(handle);
+  if (capture == nullptr) return work.submit(stream(handle), std::move(piece));
+  capture->graph->nodes.push_back({.lane = capture->lane, .work = std::move(piece)});
+  return {};
+}
+
+Milestone Machine::record(Event& event, const std::shared_ptr<Stream>& on) {
+  const auto time = std::make_shared<std::chrono::steady_clock::time_point>();
+  const Work::Kind kind = event.is_timed ? Work::Kind::timestamp : Work::Kind::ordering;
+  event = {event.is_timed, work.submit(on, {kind, [time] { *time = std::chrono::steady_clock::now(); }}), time};
+  return event.latest;
+}
+
 void add_stream_entries(cuda::Driver& driver) {
+  driver.EventRecordWithFlags = kEntry<record_event_with_flags>;
   driver.CtxSynchronize = kEntry<synchronize_context>;
   driver.CtxGetStreamPriorityRange = kEntry<priority_range>;
   driver.StreamCreateWithPriority = kEntry<create_stream>;

@@ -1,0 +1,143 @@
+#include "cuda/cupti.h"
+
+#include <cupti_activity.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "base/diagnostic.h"
+#include "base/system.h"
+
+namespace ptxrun::cuda {
+namespace {
+
+// Plain CUPTI_ACTIVITY_KIND_KERNEL would serialise the kernels.
+constexpr std::array kActivityKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                       CUPTI_ACTIVITY_KIND_MEMSET};
+
+SharedLibrary open_cupti() {
+  if (const auto chosen = environment_variable("PTXRUN_CUPTI")) {
+    SharedLibrary library(*chosen);
+    if (!library) throw Error(Status::error, "cannot load the library that PTXRUN_CUPTI names: " + library.error());
+    return library;
+  }
+  const std::string toolkit = environment_variable("CUDA_HOME").value_or("/usr/local/cuda");
+  for (const std::string& folder : {std::string(), toolkit + "/lib64/", toolkit + "/extras/CUPTI/lib64/"}) {
+    for (const char* name : {"libcupti.so", "libcupti.so.13", "libcupti.so.12"}) {
+      if (SharedLibrary library(folder + name); library) return library;
+    }
+  }
+  throw Error(Status::error, "libcupti was not found",
+              "it comes with the CUDA toolkit; PTXRUN_CUPTI can name the file");
+}
+
+class CuptiLibrary {
+ public:
+  CuptiLibrary() { check(register_callbacks(provide_buffer, receive_buffer), "starting"); }
+
+  static CuptiLibrary& instance() {
+    static CuptiLibrary library;
+    return library;
+  }
+
+  void check(CUptiResult result, std::string_view action) const {
+    if (result == CUPTI_SUCCESS) return;
+    const char* name = "an unknown error";
+    result_string(result, &name);
+    throw Error(Status::error, fmt::format("CUPTI failed while {}: {}", action, name),
+                "it must be no newer than the driver, and no profiler may be attached");
+  }
+
+  // A driver call has one correlation id. A graph's commands share theirs, and their nodes are numbered in order.
+  using Command = std::pair<uint32_t, uint64_t>;
+
+  std::map<Command, DeviceInterval> take() {
+    check(flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "collecting its records");
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(commands_, {});
+  }
+
+ private:
+  template <typename Function>
+  Function* bind(const char* name) const {
+    void* address = library_.symbol(name);
+    if (address == nullptr) throw Error(Status::error, fmt::format("the CUPTI library lacks {}", name));
+    return reinterpret_cast<Function*>(address);
+  }
+
+  static void provide_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
+    constexpr size_t kWords = 32 << 10;
+    *buffer = reinterpret_cast<uint8_t*>(new uint64_t[kWords]);
+    *size = kWords * sizeof(uint64_t);
+    *most_records = 0;
+  }
+
+  // The fields in use lie at the same offsets in every version of these records since CUDA 12.0.
+  static void receive_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*size*/,
+                             size_t used) {
+    const std::unique_ptr<uint64_t[]> owned(reinterpret_cast<uint64_t*>(buffer));
+    CuptiLibrary& self = instance();
+    for (CUpti_Activity* record = nullptr; self.next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
+      if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        self.add(*reinterpret_cast<CUpti_ActivityKernel9*>(record));
+      if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) self.add(*reinterpret_cast<CUpti_ActivityMemcpy5*>(record));
+      if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) self.add(*reinterpret_cast<CUpti_ActivityMemset4*>(record));
+    }
+  }
+
+  // A copy of pageable memory may come in several pieces.
+  template <typename Record>
+  void add(const Record& record) {
+    if (record.end == 0) return;
+    const std::scoped_lock lock(mutex_);
+    DeviceInterval& whole =
+        commands_.try_emplace({record.correlationId, record.graphNodeId}, DeviceInterval{record.start, record.end})
+            .first->second;
+    whole = {std::min(whole.start_ns, record.start), std::max(whole.end_ns, record.end)};
+  }
+
+  SharedLibrary library_ = open_cupti();
+  std::mutex mutex_;
+  std::map<Command, DeviceInterval> commands_;
+
+ public:
+#define PTXRUN_CUPTI_FUNCTION(member, name) decltype(&(name)) member = bind<decltype(name)>(#name)
+  PTXRUN_CUPTI_FUNCTION(result_string, cuptiGetResultString);
+  PTXRUN_CUPTI_FUNCTION(register_callbacks, cuptiActivityRegisterCallbacks);
+  PTXRUN_CUPTI_FUNCTION(enable, cuptiActivityEnable);
+  PTXRUN_CUPTI_FUNCTION(disable, cuptiActivityDisable);
+  PTXRUN_CUPTI_FUNCTION(flush_all, cuptiActivityFlushAll);
+  PTXRUN_CUPTI_FUNCTION(next_record, cuptiActivityGetNextRecord);
+#undef PTXRUN_CUPTI_FUNCTION
+};
+
+}  // namespace
+
+std::shared_ptr<ActivityTrace> ActivityTrace::share() {
+  static std::weak_ptr<ActivityTrace> current;
+  std::shared_ptr<ActivityTrace> trace = current.lock();
+  if (!trace) current = trace = std::shared_ptr<ActivityTrace>(new ActivityTrace());
+  return trace;
+}
+
+ActivityTrace::ActivityTrace() {
+  const CuptiLibrary& library = CuptiLibrary::instance();
+  for (const CUpti_ActivityKind kind : kActivityKinds) library.check(library.enable(kind), "starting");
+}
+
+ActivityTrace::~ActivityTrace() {
+  for (const CUpti_ActivityKind kind : kActivityKinds) CuptiLibrary::instance().disable(kind);
+}
+
+std::vector<DeviceInterval> ActivityTrace::take() {
+  std::vector<DeviceInterval> intervals;
+  for (const auto& [command, interval] : CuptiLibrary::instance().take()) intervals.push_back(interval);
+  return intervals;
+}
+
+}  // namespace ptxrun::cuda

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace ptxrun::run {
+
+enum class Timer : uint8_t {
+  events,  // An event pair around each operation.
+  cupti,   // The device's own records, with nothing put between operations.
+  total    // Events at the two ends alone.
+};
+
+inline constexpr std::array<std::string_view, 3> kTimerNames = {"events", "cupti", "total"};
+
+inline std::string_view name_of(Timer timer) { return kTimerNames.at(static_cast<size_t>(timer)); }
+
+// How a plan is submitted and timed. Its results do not depend on this.
+struct Method {
+  bool as_graph = false;
+  Timer timer = Timer::events;
+};
+
+}  // namespace ptxrun::run
