@@ -22,4 +22,7 @@ ptxrun_layer(run ptxrun_cuda ptxrun_plan ptxrun_record)
 ptxrun_layer(report ptxrun_record)
 ptxrun_layer(app ptxrun_run ptxrun_report ptxrun_sim)
 
+include(report/page/embed.cmake)
+ptxrun_embed_page(ptxrun_report)
+
 set_source_files_properties(base/fmt_instance.cpp base/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

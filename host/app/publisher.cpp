@@ -10,15 +10,53 @@
 #include "base/system.h"
 #include "record/json.h"
 #include "report/diagnostics.h"
+#include "report/page.h"
 #include "report/summary.h"
+#include "report/trace.h"
 
 namespace ptxrun::app {
 namespace {
 
+bool file_starts_with(const InputFile& file, std::string_view start) {
+  std::string found(std::min<uint64_t>(file.size(), start.size()), '\0');
+  file.read(0, std::as_writable_bytes(std::span(found)));
+  return found == start;
+}
+
+bool is_saved_record(const InputFile& file) {
+  // Spares reading a large array.
+  if (!file_starts_with(file, "{")) return false;
+  record::from_json(read_file(file.path(), UINT32_MAX), file.path());
+  return true;
+}
+
 std::vector<ReportRequest> requested_reports(const Options& options) {
   std::vector<ReportRequest> requests;
-  if (options.json && !options.prints_record()) requests.push_back({"--json", *options.json, record::to_json});
+  if (options.json && !options.prints_record()) {
+    requests.push_back({"--json", *options.json, record::to_json, is_saved_record});
+  }
+  if (options.trace) {
+    requests.push_back({"--trace", *options.trace, report::render_trace,
+                        [](const InputFile& file) { return file_starts_with(file, report::kTraceStart); }});
+  }
+  if (options.html) {
+    requests.push_back({"--html", *options.html, report::render_page,
+                        [](const InputFile& file) { return file_starts_with(file, report::kPageStart); }});
+  }
   return requests;
+}
+
+void refuse_unusable_path(const ReportRequest& request, std::span<const ReportRequest> earlier) {
+  if (request.path == "-")
+    refuse({}, fmt::format("{} cannot write to standard output", request.flag), "give it a file's name");
+  // A device such as /dev/null is appended to, not replaced.
+  if (file_exists(request.path) && !is_regular_file(request.path)) return;
+  for (const ReportRequest& other : earlier) {
+    if (is_same_file(other.path, request.path)) {
+      refuse({}, fmt::format("{} and {} would both write '{}'", other.flag, request.flag, request.path),
+             "give each its own name");
+    }
+  }
 }
 
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics) {
@@ -37,18 +75,12 @@ std::optional<Error> clash_of(const ReportRequest& request, const record::Record
                "give it another name");
 }
 
-// Whether the file holds anything but an earlier record.
-bool holds_other_data(const std::string& path) {
-  if (!is_regular_file(path)) return false;
+// Whether the file holds anything but an earlier report of the same kind.
+bool holds_other_data(const ReportRequest& request) {
+  if (!is_regular_file(request.path)) return false;
   try {
-    const InputFile file(path);
-    if (file.size() == 0) return false;
-    // Spares reading a large array.
-    std::byte first{};
-    file.read(0, {&first, 1});
-    if (first != std::byte{'{'}) return true;
-    record::from_json(read_file(path, UINT32_MAX), path);
-    return false;
+    const InputFile file(request.path);
+    return file.size() > 0 && !request.is_earlier_report(file);
   } catch (const Error&) {
     return true;
   }
@@ -62,7 +94,7 @@ bool withhold(const ReportRequest& request, record::Record& record) {
     return true;
   }
   // A run that failed before it had a plan does not know all its inputs.
-  if (record.status == Status::ok || !record.modules.empty() || !holds_other_data(request.path)) return false;
+  if (record.status == Status::ok || !record.modules.empty() || !holds_other_data(request)) return false;
   record.diagnostics.push_back(make_diagnostic(
       Severity::note, {}, fmt::format("{} leaves '{}' as it is: it may be an input", request.flag, request.path)));
   return true;
@@ -71,7 +103,10 @@ bool withhold(const ReportRequest& request, record::Record& record) {
 }  // namespace
 
 Publisher::Publisher(const Options& options) : options_(options) {
-  for (const ReportRequest& request : requested_reports(options)) {
+  const std::vector<ReportRequest> requests = requested_reports(options);
+  for (size_t index = 0; index < requests.size(); ++index) {
+    const ReportRequest& request = requests[index];
+    refuse_unusable_path(request, std::span(requests).first(index));
     reports_.push_back({request, std::make_unique<OutputFile>(request.path)});
   }
 }

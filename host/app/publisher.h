@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "app/options.h"
+#include "base/input_file.h"
 #include "base/output_file.h"
 #include "record/record.h"
 
@@ -17,6 +18,7 @@ struct ReportRequest {
   std::string_view flag;
   std::string path;
   std::string (*render)(const record::Record&) = nullptr;
+  bool (*is_earlier_report)(const InputFile&) = nullptr;
 };
 
 // Sends a record wherever the flags ask. Files are opened at once, so that an unwritable one does not waste a run.

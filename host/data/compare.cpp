@@ -75,7 +75,12 @@ bool is_worse(double error, uint64_t index, const std::optional<Mismatch>& worst
 class alignas(64) Checker {
  public:
   Checker(const Array& got, const Array& want, const Tolerance& tolerance, const Source* where)
-      : got_(got), want_(want), tolerance_(tolerance), where_(where), size_(size_of(got.type)) {}
+      : got_(got),
+        want_(want),
+        tolerance_(tolerance),
+        where_(where),
+        size_(size_of(got.type)),
+        result_{.map = MismatchMap(got.shape)} {}
 
   const std::vector<Run>& selected_in(Run chunk) {
     runs_.clear();
@@ -121,6 +126,7 @@ class alignas(64) Checker {
     };
     result_.mismatches += misses_.size();
     for (const Miss& miss : misses_) {
+      result_.map.add(run.begin + miss.offset);
       const std::span element(got + miss.offset * size_, size_);
       if (std::ranges::all_of(element, [](std::byte each) { return each == std::byte{0xFF}; })) ++result_.unwritten;
       if (result_.first.size() < kMismatchesListed) result_.first.push_back(describe(miss));
@@ -142,13 +148,14 @@ class alignas(64) Checker {
   Comparison result_;
 };
 
-Comparison merge_results(const std::vector<Checker>& checkers) {
-  Comparison total;
+Comparison merge_results(const std::vector<Checker>& checkers, const Shape& shape) {
+  Comparison total{.map = MismatchMap(shape)};
   for (const Checker& checker : checkers) {
     const Comparison& part = checker.result();
     total.checked += part.checked;
     total.mismatches += part.mismatches;
     total.unwritten += part.unwritten;
+    total.map.merge(part.map);
     total.first.insert(total.first.end(), part.first.begin(), part.first.end());
     if (part.worst && is_worse(part.worst->error, part.worst->index, total.worst)) total.worst = part.worst;
   }
@@ -188,7 +195,7 @@ Comparison compare(const Array& got, const Array& want, const Tolerance& toleran
     if (sample) return checker.check(sample->pick(runs, before[chunk]), true);
     checker.check(runs, false);
   });
-  Comparison result = merge_results(checkers);
+  Comparison result = merge_results(checkers, got.shape);
   result.sampled = sample.has_value();
   return result;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/array.h"
+#include "data/mismatch_map.h"
 
 namespace ptxrun::data {
 
@@ -36,6 +37,7 @@ struct Comparison {
   bool sampled = false;    // A sample left some selected elements out.
   std::vector<Mismatch> first;
   std::optional<Mismatch> worst;
+  MismatchMap map;
 };
 
 // Both arrays have the same type and count. Streams them on all cores, and reads only the selected elements of `want`,

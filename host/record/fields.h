@@ -60,6 +60,8 @@ void list_fields(Archive& archive, const Overlap* /*tag*/) {
   archive.always("span_us", &Overlap::span_us);
   archive.always("speedup", &Overlap::speedup);
   archive.always("bound_us", &Overlap::bound_us);
+  archive.always("bound_by", &Overlap::bound_by);
+  archive.optional("queued_us", &Overlap::queued_us);
   archive.always("engines", &Overlap::engines);
   archive.always("streams", &Overlap::streams);
   archive.always("copy_us", &Overlap::copy_us);
@@ -101,6 +103,15 @@ void list_fields(Archive& archive, const Mismatch* /*tag*/) {
 }
 
 template <typename Archive>
+void list_fields(Archive& archive, const MismatchMap* /*tag*/) {
+  archive.always("shape", &MismatchMap::shape);
+  archive.always("width", &MismatchMap::width);
+  archive.always("cell_width", &MismatchMap::cell_width);
+  archive.always("cell_height", &MismatchMap::cell_height);
+  archive.always("counts", &MismatchMap::counts);
+}
+
+template <typename Archive>
 void list_fields(Archive& archive, const Check* /*tag*/) {
   archive.always("buffer", &Check::buffer);
   archive.always("passed", &Check::passed);
@@ -112,6 +123,7 @@ void list_fields(Archive& archive, const Check* /*tag*/) {
   archive.optional("problem", &Check::problem);
   archive.optional("worst", &Check::worst);
   archive.optional("first", &Check::first);
+  archive.optional("map", &Check::map);
 }
 
 template <typename Archive>

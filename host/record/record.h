@@ -74,6 +74,15 @@ struct Mismatch {
   double error = 0;
 };
 
+// How many values are wrong in each cell of a grid over the buffer, taken as lines of `width` elements.
+struct MismatchMap {
+  std::vector<uint64_t> shape;  // The buffer's.
+  uint64_t width = 0;
+  uint64_t cell_width = 0;
+  uint64_t cell_height = 0;
+  std::vector<uint64_t> counts;  // Row by row.
+};
+
 struct Check {
   std::string buffer;
   bool passed = false;
@@ -85,6 +94,7 @@ struct Check {
   std::string problem;  // Why it failed, where that is not a mismatch.
   std::optional<Mismatch> worst;
   std::vector<Mismatch> first;
+  std::optional<MismatchMap> map;
 };
 
 struct Output {

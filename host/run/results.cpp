@@ -52,6 +52,9 @@ class Checker {
     check.unwritten = comparison.unwritten;
     if (comparison.worst) check.worst = mismatch_entry(*comparison.worst, got.shape);
     for (const data::Mismatch& mismatch : comparison.first) check.first.push_back(mismatch_entry(mismatch, got.shape));
+    if (const data::MismatchMap& map = comparison.map; comparison.mismatches > 0) {
+      check.map = record::MismatchMap{got.shape, map.width(), map.cell_width(), map.cell_height(), map.counts()};
+    }
     return check;
   }
 
