@@ -39,6 +39,8 @@ struct Overlap {
   double hidden_copy_us = 0;
   std::vector<PathStep> critical_path;
   std::vector<Advice> advice;
+  std::string bound_by;  // "dependencies", an engine, "copying" or "the simulator".
+  double queued_us = 0;  // In the recorded durations, but not in sum_us.
 };
 
 }  // namespace ptxrun::record

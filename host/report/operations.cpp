@@ -14,7 +14,8 @@
 namespace ptxrun::report {
 namespace {
 
-constexpr size_t kMostRows = 16;
+// The timeline and the analysis share the screen.
+constexpr size_t kMostRows = 12;
 constexpr size_t kWidestName = 36;
 constexpr auto kRight = Table::Align::right;
 
@@ -96,8 +97,9 @@ std::string each_step(const record::Record& record) {
          has_times ? format_time(step.busy) : "", format_rates(step.bytes, step.flops, step.busy),
          instructions_cell(step.instructions)});
   }
-  const std::string left_out =
-      all > kMostRows ? fmt::format("{} shorter steps are left out; ", with_commas(all - kMostRows)) : "";
+  const std::string left_out = all > kMostRows ? fmt::format("{} {} steps are left out; ", with_commas(all - kMostRows),
+                                                             steps.front().first->duration_us ? "shorter" : "later")
+                                               : "";
   return table.render() +
          fmt::format("  ({}-v lists all {})\n", left_out, counted(record.operations.size(), "operation"));
 }

@@ -10,6 +10,8 @@
 #include "report/checks.h"
 #include "report/inspection.h"
 #include "report/operations.h"
+#include "report/overlap_lines.h"
+#include "report/stream_rows.h"
 #include "report/table.h"
 #include "report/units.h"
 
@@ -23,9 +25,11 @@ std::string device_title(const record::Device& device) {
 
 std::string total_lines(const record::Record& record, const Style& style) {
   if (!record.total_us) return "";
-  const std::string how =
-      record.device.is_simulator() ? "of CPU time in the simulator" : "timed by " + printable(record.timer);
-  std::string text = fmt::format("total: {} {}\n", style.bold(format_time(*record.total_us)), how);
+  std::string text = fmt::format("total: {} {}timed by {}, in {} mode", style.bold(format_time(*record.total_us)),
+                                 record.device.is_simulator() ? "of CPU time in the simulator, " : "",
+                                 printable(record.timer), printable(record.mode));
+  if (record.graph_build_ms) text += fmt::format(" (built in {})", format_time(*record.graph_build_ms * 1000));
+  text += "\n";
   if (const std::vector<double>& totals = record.repetitions_us; !totals.empty()) {
     text += fmt::format("{}, of which this is the last: median {}, from {} to {}\n",
                         counted(totals.size(), "repetition"), format_time(record::median(totals)),
@@ -49,12 +53,14 @@ std::string output_lines(const record::Output& output) {
 }
 
 std::string run_summary(const record::Record& record, const Style& style) {
-  const bool has_run =
-      std::ranges::any_of(record.operations, [](const auto& each) { return each.start_us.has_value(); });
+  const bool has_run = record.total_us || std::ranges::any_of(record.operations, [](const auto& each) {
+                         return each.start_us.has_value();
+                       });
   if (!has_run && record.status != Status::ok && record.status != Status::mismatch) return "";
   std::string text = fmt::format("{} on {}\n\n", style.bold(printable(record.spec)), device_title(record.device));
   text += record.operations.empty() ? "no step ran\n" : render_operations(record, style) + "\n";
-  text += total_lines(record, style);
+  if (const std::string rows = render_stream_rows(record, style); !rows.empty()) text += rows + "\n";
+  text += total_lines(record, style) + render_overlap_lines(record, style);
   for (const record::Check& check : record.checks) text += render_check(check, style);
   if (record.checks.empty() && record.status == Status::ok) text += "nothing was checked: the spec has no \"expect\"\n";
   for (const record::Output& output : record.outputs) text += output_lines(output);

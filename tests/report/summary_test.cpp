@@ -43,7 +43,7 @@ TEST(Summary, ShowsEachOperationTheTotalAndTheChecks) {
             "spec.json on A GPU (CUDA 12.4)\n\n"
             "  operation  stream    start  duration       rate\n"
             "  upload x   up      0.00 µs   2.00 µs  50.0 GB/s\n\n"
-            "total: 1.84 ms timed by events\n"
+            "total: 1.84 ms timed by events, in streams mode\n"
             "check y: ok, 1,000 sampled elements (of 5,000)\n");
 }
 

@@ -19,6 +19,18 @@ BALANCE_ATTEMPTS = 6
 Record = dict[str, Any]
 
 
+def run_example(program: Path, name: str, params: dict[str, int], *flags: str) -> Record:
+    """One run of a shipped spec, which must pass its checks."""
+    command = [str(program), "run", f"launch_specs/{name}.json", *flags]
+    for param, value in params.items():
+        command += ["--set", f"{param}={value}"]
+    result = subprocess.run([*command, "--json", "-"], cwd=ROOT, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stderr}")
+    record: Record = json.loads(result.stdout)
+    return record
+
+
 @dataclass(frozen=True)
 class Pipeline:
     program: Path
@@ -26,15 +38,8 @@ class Pipeline:
     elements: int
 
     def run(self, chunks: int, rounds: int) -> Record:
-        """One run, which must pass its check."""
-        command = [str(self.program), "run", str(ROOT / "launch_specs/pipeline.json"), "--device", self.device]
-        for name, value in {"n": self.elements, "chunks": chunks, "rounds": rounds}.items():
-            command += ["--set", f"{name}={value}"]
-        result = subprocess.run([*command, "--json", "-"], capture_output=True, text=True, check=False)
-        if result.returncode != 0:
-            sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stderr}")
-        record: Record = json.loads(result.stdout)
-        return record
+        params = {"n": self.elements, "chunks": chunks, "rounds": rounds}
+        return run_example(self.program, "pipeline", params, "--device", self.device)
 
 
 def busy_ms(record: Record, kind: str) -> float:

@@ -1,0 +1,100 @@
+#include "report/overlap_lines.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "record/overlap_analysis.h"
+#include "report/stream_rows.h"
+#include "report/summary.h"
+
+namespace ptxrun::report {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+// Uploads, kernels and downloads in turn, one after another, dealt out over the streams.
+record::Record taking_turns(uint32_t operations, uint32_t streams, double duration) {
+  record::Record record{.command = "run", .device = {"gpu", "A GPU", "12.4"}, .total_us = operations * duration};
+  for (uint32_t index = 0; index < operations; ++index) {
+    const std::string kind = std::array{"upload", "launch", "download"}[index % 3];
+    record.operations.push_back({.name = kind,
+                                 .kind = kind,
+                                 .stream = "s" + std::to_string(index % streams),
+                                 .start_us = index * duration,
+                                 .duration_us = duration,
+                                 .step = index});
+  }
+  record.overlap = record::analyse_overlap(record);
+  return record;
+}
+
+TEST(StreamRows, DrawEachKindWithItsOwnLetter) {
+  record::Record record = taking_turns(4, 2, 16);
+  record.operations[0].duration_us = 0.1;
+  const std::string rows = render_stream_rows(record, {});
+  const std::string idle(16, '.');
+  EXPECT_THAT(rows, HasSubstr("  s0 |u" + std::string(31, '.') + std::string(16, 'D') + idle + "|  25% busy\n"));
+  EXPECT_THAT(rows, HasSubstr("  s1 |" + idle + std::string(16, 'C') + idle + std::string(16, 'U') + "|  50% busy\n"));
+  EXPECT_THAT(rows, testing::EndsWith("64.0 µs\n"));
+}
+
+TEST(OverlapLines, GiveTheFiguresAndTheAdvice) {
+  EXPECT_EQ(render_overlap_lines(taking_turns(2, 1, 1000), {}),
+            "overlap: 1.00x, 2.00 ms of work in 2.00 ms; at best 1.00 ms, bound by dependencies\n"
+            "busy: upload 1.00 ms, compute 1.00 ms; compute hides 0% of the copying\n"
+            "critical path: 2 operations; waits: 1 for stream order\n"
+            "advice: launch is queued behind upload on `s0` but does not depend on it: move launch to another\n"
+            "  stream, to save up to 50%\n");
+}
+
+TEST(OverlapLines, OneOperationNeedsNoAnalysis) {
+  const record::Record record = taking_turns(1, 1, 5);
+  EXPECT_EQ(render_overlap_lines(record, {}) + render_stream_rows(record, {}), "");
+}
+
+TEST(OverlapLines, SayWhenEventsSlowTheRun) {
+  record::Record record = taking_turns(100, 1, 5);
+  EXPECT_THAT(render_overlap_lines(record, {}), HasSubstr("--timer cupti or total"));
+  record.timer = "cupti";
+  EXPECT_THAT(render_overlap_lines(record, {}), Not(HasSubstr("--timer")));
+}
+
+TEST(OverlapLines, TheSimulatorIsMarkedAndGetsNoAdvice) {
+  record::Record record = taking_turns(100, 1, 5);
+  ASSERT_THAT(render_overlap_lines(record, {}), HasSubstr("advice"));
+  record.device.kind = "cpu";
+  EXPECT_THAT(render_overlap_lines(record, {}),
+              testing::AllOf(HasSubstr("not GPU times"), Not(HasSubstr("advice")), Not(HasSubstr("--timer"))));
+}
+
+TEST(OverlapLines, HundredsOfStreamsFitAScreen) {
+  const record::Record record = taking_turns(10'000, 500, 5);
+  const std::string text = render_summary(record, {});
+  EXPECT_LE(std::ranges::count(text, '\n'), 35) << text;
+  for (const std::string_view line : split(text, '\n')) EXPECT_LE(count_characters(line), 100U) << line;
+  EXPECT_THAT(text, HasSubstr("495 others |"));
+  EXPECT_EQ(std::ranges::count(render_stream_rows(record, {.verbose = true}), '\n'), 501);
+}
+
+TEST(OverlapLines, SurviveAnEditedRecord) {
+  const std::string escape = "\x1B[2J";
+  record::Record record = taking_turns(4, 2, 1000);
+  record.mode = record.operations[0].stream = record.overlap->bound_by = record.overlap->engines[0].name = escape;
+  record.operations[1].duration_us = NAN;
+  record.overlap->critical_path = {{99, 98, escape, NAN, escape}};
+  record.overlap->advice = {{escape, escape}};
+  EXPECT_THAT(render_summary(record, {.verbose = true}), testing::AllOf(HasSubstr("advice"), Not(HasSubstr("\x1B"))));
+}
+
+TEST(Summary, NamesTheModeAndTheTimer) {
+  const record::Record record{
+      .command = "run", .mode = "graph", .graph_build_ms = 1.5, .timer = "total", .total_us = 20};
+  EXPECT_THAT(render_summary(record, {}), HasSubstr("timed by total, in graph mode (built in 1.50 ms)"));
+}
+
+}  // namespace
+}  // namespace ptxrun::report
