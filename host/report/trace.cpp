@@ -69,10 +69,12 @@ class TraceWriter {
   std::string write() && {
     const std::string device =
         record_.device.is_simulator() ? "the CPU simulator (not GPU times)" : record_.device.name;
+    // Perfetto counts an empty name as an error.
+    const std::string spec = record_.spec.empty() ? "ptxrun" : record_.spec;
     text_ = fmt::format(R"({} "displayTimeUnit": "ns", "traceEvents": [)"
                         "\n"
                         R"({{"ph": "M", "pid": 1, "name": "process_name", "args": {{"name": {}}}}})",
-                        kTraceStart, json_string(device.empty() ? record_.spec : record_.spec + " on " + device));
+                        kTraceStart, json_string(device.empty() ? spec : spec + " on " + device));
     add_streams();
     add_critical_path();
     for (const auto& [index, slice] : placed_) add_arrows(slice);

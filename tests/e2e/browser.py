@@ -16,6 +16,7 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--no-first-run",
+    "--allow-file-access-from-files",
     "--hide-scrollbars",
     "--remote-debugging-pipe",
 ]
@@ -81,7 +82,9 @@ class Browser:
     def problems(self):
         """Exceptions, console messages, breaches of the page's policy, and requests for anything but the page."""
         urls = [each["request"]["url"] for each in self.seen("Network.requestWillBeSent")[1:]]
-        said = self.seen("Runtime.exceptionThrown") + self.seen("Runtime.consoleAPICalled") + self.seen("Log.entryAdded")
+        said = (
+            self.seen("Runtime.exceptionThrown") + self.seen("Runtime.consoleAPICalled") + self.seen("Log.entryAdded")
+        )
         return said + [url for url in urls if not url.startswith("data:")]
 
     def evaluate(self, expression):

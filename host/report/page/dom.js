@@ -44,16 +44,17 @@ function clamp(value, low, high) {
   return Math.max(low, Math.min(high, value));
 }
 
-function showTooltip(event, ...lines) {
+// Beside a point of the window, such as a mouse event's.
+function showTooltip({ clientX, clientY }, ...lines) {
   const tooltip = document.getElementById("tooltip");
   tooltip.replaceChildren(element("div", lines));
   tooltip.hidden = false;
   const gap = 16;
-  const fitsBelow = event.clientY + gap + tooltip.offsetHeight < innerHeight;
+  const fitsBelow = clientY + gap + tooltip.offsetHeight < innerHeight;
   withStyle(tooltip, { left: "0" });
   withStyle(tooltip, {
-    left: `${clamp(event.clientX + gap, 0, innerWidth - tooltip.offsetWidth - 2 * gap)}px`,
-    top: `${Math.max(0, fitsBelow ? event.clientY + gap : event.clientY - gap - tooltip.offsetHeight)}px`,
+    left: `${clamp(clientX + gap, 0, innerWidth - tooltip.offsetWidth - 2 * gap)}px`,
+    top: `${Math.max(0, fitsBelow ? clientY + gap : clientY - gap - tooltip.offsetHeight)}px`,
   });
 }
 

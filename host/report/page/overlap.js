@@ -9,7 +9,8 @@ function figuresSection({ record }) {
     record.total_us != null && figure("Total", formatTime(record.total_us), how),
     overlap && figure("Speedup from overlap", `${(overlap.speedup ?? 1).toFixed(2)}×`,
       `${formatTime(overlap.sum_us)} of work in ${formatTime(overlap.span_us)}`),
-    overlap?.bound_us > 0 && figure("Least possible", formatTime(overlap.bound_us), "for these operations"),
+    overlap?.bound_us > 0 && figure("Least possible", formatTime(overlap.bound_us),
+      overlap.bound_by ? `set by ${overlap.bound_by}` : "for these operations"),
     overlap?.copy_us > 0 && figure("Copying hidden", percent(overlap.hidden_copy_us, overlap.copy_us),
       `${formatTime(overlap.hidden_copy_us)} of ${formatTime(overlap.copy_us)}`),
   ];

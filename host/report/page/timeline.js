@@ -45,7 +45,9 @@ class Timeline {
       return this.setFocus(undefined);
     }
     this.setFocus(this.layout.operationAt(event.offsetX, event.offsetY));
-    if (this.focus) showTooltip(event, describeOperation(this.focus));
+    // Below the nearby lanes, where it does not hide the arrows.
+    const clientY = Math.min(event.clientY + 200, this.canvas.getBoundingClientRect().bottom - 12);
+    if (this.focus) showTooltip({ clientX: event.clientX, clientY }, describeOperation(this.focus));
   }
 
   onKey(event) {

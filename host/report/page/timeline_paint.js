@@ -84,11 +84,11 @@ class TimelinePainter {
     pen.beginPath();
     pen.roundRect(x, top, width - 1, this.barHeight, 3);
     pen.fill();
-    if (width < 24 || this.barHeight < 12) return;
+    if (width < 14 || this.barHeight < 12) return;
     // The turns of a loop differ only in their index, so that is what a narrow bar keeps.
     const fits = (text) => text && pen.measureText(text).width <= width - 8;
-    const text = [operation.label, operation.label.slice(operation.name.length)].find(fits);
-    pen.fillStyle = this.colours["on-bar"];
+    const text = [operation.label, operation.turn?.join(",")].find(fits);
+    pen.fillStyle = this.colours[pen.globalAlpha < 1 ? "text" : "on-bar"];
     pen.fillText(text ?? this.shortened(operation.label, width - 8), x + 4, top + this.barHeight / 2 + 1);
   }
 
