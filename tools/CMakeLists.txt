@@ -1,4 +1,4 @@
-add_executable(ptxrun main.cpp)
+add_executable(ptxrun main.cpp flag_values.cpp)
 target_link_libraries(ptxrun PRIVATE ptxrun_app)
 target_compile_definitions(ptxrun PRIVATE PTXRUN_VERSION="${PROJECT_VERSION}")
 # Parsing flags needs no speed, and CLI11 compiles slowly.

@@ -13,6 +13,7 @@ inline constexpr std::string_view kFooter = R"(Examples:
   ptxrun launch_specs/pipeline.json --device cpu --json record.json
   ptxrun inspect kernel.ptx
   ptxrun init kernel.ptx > my_spec.json
+  ptxrun compare launch_specs/matmul_f32.json ptx/matmul_naive.ptx ptx/matmul_tiled.ptx
   ptxrun check my_spec.json
   ptxrun run --help
 
@@ -28,7 +29,7 @@ A small spec:
 
 Exit codes:
   0  it ran, and every expectation held
-  1  a mismatch
+  1  a mismatch, or a regression past the limit given
   2  bad input: flags, spec, PTX, data, or a launch that cannot be made
   3  a kernel faulted, hung or ran out of time, or the driver crashed
   4  the machine: no usable driver, out of memory, a file that cannot be written)";
@@ -36,6 +37,23 @@ Exit codes:
 inline constexpr std::string_view kRunFooter = R"(Examples:
   ptxrun run spec.json --set n=1024 --out results
   ptxrun run spec.json --variant tiled --repeat 20 --json -)";
+
+inline constexpr std::string_view kBenchFooter = R"(Examples:
+  ptxrun bench spec.json --set n=1e8
+  ptxrun bench spec.json --cache warm --json before.json)";
+
+inline constexpr std::string_view kCompareFooter = R"(Examples:
+  ptxrun compare spec.json old.ptx new.ptx --rtol 1e-5
+  ptxrun compare spec.json naive tiled --fail-if-slower 2%
+  ptxrun compare before.json after.json)";
+
+inline constexpr std::string_view kSweepFooter =
+    R"(--set takes lists (64,128,256) and ranges with both ends (1..8, 32..256:32, 32..1024:*2).
+--module and --variant take lists.
+
+Examples:
+  ptxrun sweep spec.json --set block=32..1024:*2 --set unroll=1,2,4 --where 'block * unroll <= 1024'
+  ptxrun sweep spec.json --module a.ptx,b.ptx --shard 1/4 --json shard1.json)";
 
 inline constexpr std::string_view kReportFooter = R"(Examples:
   ptxrun report record.json

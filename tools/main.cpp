@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <cmath>
 #include <csignal>
 
 #include "app/commands.h"
+#include "app/measure/commands.h"
 #include "app/publisher.h"
 #include "app/report_command.h"
 #include "base/capture.h"
@@ -12,33 +12,11 @@
 #include "base/suggest.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "data/number.h"
+#include "flag_values.h"
 #include "help_text.h"
 
 namespace ptxrun::cli {
 namespace {
-
-double parse_amount(std::string_view flag, const std::string& text) {
-  const auto number = data::parse_number(text);
-  if (!number || !std::isfinite(number->as_double()) || number->as_double() < 0) {
-    refuse({}, fmt::format("{} takes a number, 0 or more, and not '{}'", flag, text));
-  }
-  return number->as_double();
-}
-
-uint64_t parse_count(std::string_view flag, const std::string& text) {
-  const auto whole = data::parse_number(text).value_or(data::Number()).whole();
-  if (!whole || *whole < 1) refuse({}, fmt::format("{} takes a whole number, 1 or more, and not '{}'", flag, text));
-  return static_cast<uint64_t>(*whole);
-}
-
-template <typename Choice>
-Choice parse_choice(std::string_view flag, const std::string& text, std::span<const std::string_view> words) {
-  const auto found = std::ranges::find(words, lower_case(text));
-  if (found == words.end())
-    refuse({}, fmt::format("{} cannot be '{}'", flag, text), suggest(text, {words.begin(), words.end()}, "choices"));
-  return static_cast<Choice>(found - words.begin());
-}
 
 [[noreturn]] void refuse_empty_value(std::string_view flag) {
   refuse({}, fmt::format("{} is given an empty value", flag), "is a shell variable unset?");
@@ -76,8 +54,14 @@ class CommandLine {
                                 app::run_command);
     add_spec_flags(run);
     add_run_flags(run);
-    add_spec_flags(add_command("check", "Find all that can be known without running; needs no GPU", kCheckFooter,
-                               app::check_command));
+    add_value(run, "--repeat", "N", "Run and check N times, each from the initial data",
+              [this](auto& text) { options_.repeat = parse_count("--repeat", text); });
+    add_watch_flag(run);
+    CLI::App& check = add_command("check", "Find all that can be known without running; needs no GPU", kCheckFooter,
+                                  app::check_command);
+    add_spec_flags(check);
+    add_watch_flag(check);
+    add_measuring_commands();
     CLI::App& inspect = add_command("inspect", "List a module's kernels, what they touch and what they take",
                                     kInspectFooter, app::inspect_command);
     add_operands(inspect, "MODULE", "PTX, a cubin or a fatbin; several are linked");
@@ -90,6 +74,7 @@ class CommandLine {
                                    app::report_command);
     report.add_option("RECORD", options_.records, "A file that --json wrote")->required()->option_text(" ");
     add_picture_flags(report);
+    add_csv_flag(report);
     add_command("devices", "List the devices and the driver", "", app::devices_command);
   }
 
@@ -179,6 +164,55 @@ class CommandLine {
                      "Under manual sync, run steps that nothing orders");
   }
 
+  void add_measuring_commands() {
+    CLI::App& bench = add_command("bench", "Time a spec repeatedly, with statistics", kBenchFooter, app::bench_command);
+    add_measuring_flags(bench);
+    add_watch_flag(bench);
+
+    CLI::App& compare = add_command("compare", "Tell whether variants or modules are right, and faster", kCompareFooter,
+                                    app::compare_command);
+    add_measuring_flags(compare);
+    compare
+        .add_option("SIDE", options_.operands, "Variants or module files, the baseline first (default: all variants)")
+        ->option_text(" ");
+    add_watch_flag(compare);
+    add_value(compare, "--rtol", "X", "The relative tolerance against the baseline's data",
+              [this](auto& text) { options_.tolerance.rtol = parse_amount("--rtol", text); });
+    add_value(compare, "--atol", "X", "The absolute tolerance against the baseline's data",
+              [this](auto& text) { options_.tolerance.atol = parse_amount("--atol", text); });
+    add_value(compare, "--fail-if-slower", "N%", "Exit 1 if a side takes that much longer than the baseline",
+              [this](auto& text) { options_.slowdown_limit = parse_percentage("--fail-if-slower", text); });
+
+    CLI::App& sweep =
+        add_command("sweep", "Benchmark every combination of params and modules", kSweepFooter, app::sweep_command);
+    add_measuring_flags(sweep);
+    add_list(sweep, "--where", "EXPRESSION", "Keep only the combinations that meet it", options_.conditions);
+    add_value(sweep, "--shard", "K/N", "Do the Kth of N shares",
+              [this](auto& text) { options_.shard = parse_shard(text); });
+  }
+
+  void add_measuring_flags(CLI::App& command) {
+    add_spec_flags(command);
+    add_run_flags(command);
+    add_csv_flag(command);
+    add_value(command, "--cache", "STATE", "The L2 cache at each sample: cold (the default) or warm",
+              [this](auto& text) {
+                options_.cache = static_cast<run::Cache>(parse_choice("--cache", text, run::kCacheNames));
+              });
+    add_value(command, "--budget", "SECONDS", "The longest to sample for (default: 1; in a sweep, 0.2 each)",
+              [this](auto& text) { options_.budget_seconds = parse_amount("--budget", text); });
+    add_value(command, "--repeat", "N", "Take exactly N samples",
+              [this](auto& text) { options_.repeat = parse_count("--repeat", text); });
+  }
+
+  void add_watch_flag(CLI::App& command) {
+    command.add_flag("--watch", options_.watch, "Do it again whenever the spec or one of its files changes");
+  }
+
+  void add_csv_flag(CLI::App& command) {
+    add_value(command, "--csv", "FILE", "Write a row for each result", [this](auto& text) { options_.csv = text; });
+  }
+
   void add_picture_flags(CLI::App& command) {
     add_value(command, "--trace", "FILE", "Write a trace for Perfetto", [this](auto& text) { options_.trace = text; });
     add_value(command, "--html", "FILE", "Write a self-contained page", [this](auto& text) { options_.html = text; });
@@ -186,12 +220,13 @@ class CommandLine {
 
   void add_run_flags(CLI::App& command) {
     add_picture_flags(command);
-    add_value(command, "--mode", "MODE", "streams (the default), serial or graph",
-              [this](auto& text) { options_.mode = parse_choice<app::Mode>("--mode", text, app::kModeNames); });
-    add_value(command, "--timer", "TIMER", "events (the default), cupti or total",
-              [this](auto& text) { options_.timer = parse_choice<run::Timer>("--timer", text, run::kTimerNames); });
-    add_value(command, "--repeat", "N", "Run and check N times, each from the initial data",
-              [this](auto& text) { options_.repeat = parse_count("--repeat", text); });
+    add_value(command, "--mode", "MODE", "streams (the default), serial or graph", [this](auto& text) {
+      options_.mode = static_cast<app::Mode>(parse_choice("--mode", text, app::kModeNames));
+    });
+    add_value(command, "--timer", "TIMER", "events, cupti or total (default: events for run, else cupti)",
+              [this](auto& text) {
+                options_.timer = static_cast<run::Timer>(parse_choice("--timer", text, run::kTimerNames));
+              });
     add_value(command, "--timeout", "SECONDS",
               fmt::format("The limit for one run of the steps (default: {}; 0: none)", app::kDefaultTimeoutSeconds),
               [this](auto& text) { options_.timeout_seconds = parse_amount("--timeout", text); });

@@ -8,7 +8,7 @@
 #include "app/planning.h"
 #include "app/ptxas.h"
 #include "app/publisher.h"
-#include "app/supervisor.h"
+#include "app/task.h"
 #include "run/describe.h"
 #include "run/device_printf.h"
 #include "run/run_plan.h"
@@ -17,11 +17,13 @@ namespace ptxrun::app {
 namespace {
 
 int supervise_and_publish(const std::string& command, const Options& options, const Job& job) {
-  Publisher publisher(options);
-  Outcome outcome = supervise({.command = command, .spec = options.spec}, options, job);
-  const int exit_code = publisher.publish(std::move(outcome.record));
-  if (outcome.interrupted_by != 0) die_of(outcome.interrupted_by);
-  return exit_code;
+  return perform({command, job}, options);
+}
+
+spec::Spec load_spec_for_device(const Options& options, record::Record& record) {
+  spec::Spec spec = load_spec(options, record);
+  configure_driver(plan::estimate_stream_count(spec));
+  return spec;
 }
 
 cuda::Device device_or_simulator(const DeviceChoice& choice, record::Record& record) {
@@ -50,11 +52,11 @@ void begin(const plan::Plan& plan, const Options& options, const Supervisor& sup
 
 int run_command(const Options& options) {
   return supervise_and_publish("run", options, [&](record::Record& record, const Supervisor& supervisor) {
-    const spec::Spec spec = load_spec(options, record);
+    const spec::Spec spec = load_spec_for_device(options, record);
     const cuda::Device device = device_or_simulator(options.device, record);
     const plan::Plan plan = plan_for(spec, device, options, record);
     begin(plan, options, supervisor, record);
-    run::run_plan(cuda::Context(device), plan, options.method(run::Timer::events), options.repeat,
+    run::run_plan(cuda::Context(device), plan, options.method(run::Timer::events), options.repeat.value_or(1),
                   supervisor.announcer(), record);
     supervisor.collect_printed(record);
     if (!device.is_simulator()) run::warn_of_lost_printf(record.printed, record);
@@ -63,7 +65,7 @@ int run_command(const Options& options) {
 
 int check_command(const Options& options) {
   return supervise_and_publish("check", options, [&](record::Record& record, const Supervisor& supervisor) {
-    const spec::Spec spec = load_spec(options, record);
+    const spec::Spec spec = load_spec_for_device(options, record);
     std::optional<cuda::Device> device;
     try_gpu(options.device, record, [&] { device = find_device(options.device); });
     const plan::Plan plan = plan_for(spec, device, options, record);

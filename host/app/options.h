@@ -29,6 +29,14 @@ inline constexpr std::array<std::string_view, 3> kModeNames = {"streams", "seria
 
 inline constexpr double kDefaultTimeoutSeconds = 60;
 
+// The `number`th, from 1, of `count` equal shares.
+struct Shard {
+  uint64_t number = 1;
+  uint64_t count = 1;
+
+  bool has(uint64_t index) const { return index % count == number - 1; }
+};
+
 // The flags, which mean the same in every command.
 struct Options {
   std::string spec;
@@ -39,11 +47,19 @@ struct Options {
   DeviceChoice device;
   Mode mode = Mode::streams;
   std::optional<run::Timer> timer;  // Each command has its own default.
-  uint64_t repeat = 1;
+  std::optional<uint64_t> repeat;
+  bool watch = false;
+  run::Cache cache = run::Cache::cold;
+  std::optional<double> budget_seconds;
+  data::Tolerance tolerance;             // Against the baseline.
+  std::optional<double> slowdown_limit;  // A fraction.
+  std::vector<std::string> conditions;
+  Shard shard;
   double timeout_seconds = kDefaultTimeoutSeconds;  // For one run of the steps; 0 for none.
   std::optional<std::string> json;
   std::optional<std::string> trace;
   std::optional<std::string> html;
+  std::optional<std::string> csv;
   std::vector<std::string> records;
   Verbosity verbosity = Verbosity::normal;
 

@@ -1,6 +1,5 @@
 #include "app/planning.h"
 
-#include "app/device_choice.h"
 #include "plan/planner.h"
 #include "run/describe.h"
 #include "spec/read_spec.h"
@@ -11,7 +10,7 @@ spec::Spec load_spec(const Options& options, record::Record& record) {
   spec::Spec spec = spec::read_spec(options.spec);
   apply_overrides(spec, options.overrides);
   record.description = spec.description;
-  configure_driver(plan::estimate_stream_count(spec));
+
   return spec;
 }
 

@@ -9,7 +9,7 @@
 // The first steps of every command that takes a spec. Each notes what it learns in the record.
 namespace ptxrun::app {
 
-// Reads the spec with its overrides, and readies the driver's environment for it.
+// Reads the spec with its overrides.
 spec::Spec load_spec(const Options& options, record::Record& record);
 
 // Without a device, an H100 is assumed.

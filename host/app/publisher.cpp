@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/system.h"
 #include "record/json.h"
+#include "report/csv.h"
 #include "report/diagnostics.h"
 #include "report/page.h"
 #include "report/summary.h"
@@ -42,6 +43,10 @@ std::vector<ReportRequest> requested_reports(const Options& options) {
   if (options.html) {
     requests.push_back({"--html", *options.html, report::render_page,
                         [](const InputFile& file) { return file_starts_with(file, report::kPageStart); }});
+  }
+  if (options.csv) {
+    requests.push_back({"--csv", *options.csv, report::render_csv,
+                        [](const InputFile& file) { return file_starts_with(file, report::kCsvStart); }});
   }
   return requests;
 }

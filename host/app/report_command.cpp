@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "record/json.h"
 #include "record/overlap_analysis.h"
+#include "record/ranking.h"
 
 namespace ptxrun::app {
 namespace {
@@ -33,6 +34,17 @@ std::string flaw_of(const record::Record& record) {
   return "";
 }
 
+bool is_shard(const record::Record& record) {
+  return record.command == "sweep" && record.campaign && record.campaign->shards > 1;
+}
+
+int republish(const record::Record& record, const Options& options) {
+  refuse_clashing_reports(options, record);
+  return Publisher(options).republish(record);
+}
+
+}  // namespace
+
 record::Record load_record(const std::string& path) {
   record::Record record = record::from_json(decode_text(read_file(path, UINT32_MAX)), path);
   if (const std::string flaw = flaw_of(record); !flaw.empty()) {
@@ -42,24 +54,27 @@ record::Record load_record(const std::string& path) {
   return record;
 }
 
-}  // namespace
-
 int report_command(const Options& options) {
-  if (options.records.size() > 1 && (options.json || options.trace || options.html)) {
-    return show_error(
-        input_error({}, fmt::format("--json, --trace and --html take one record, not {}", options.records.size()),
-                    "run `ptxrun report` once for each"));
-  }
   int exit_code = 0;
+  std::vector<record::Record> records;
   for (const std::string& path : options.records) {
     try {
-      const record::Record record = load_record(path);
-      refuse_clashing_reports(options, record);
-      exit_code = std::max(exit_code, Publisher(options).republish(record));
+      records.push_back(load_record(path));
     } catch (const Error& error) {
       exit_code = std::max(exit_code, show_error(error));
     }
   }
+  if (exit_code == 0 && records.size() > 1 && std::ranges::all_of(records, is_shard)) {
+    return republish(record::merge_shards(records, options.records), options);
+  }
+  if (options.records.size() > 1 && (options.json || options.trace || options.html || options.csv)) {
+    refuse(
+        {},
+        fmt::format("--json, --trace, --html and --csv take one record, or the shards of one sweep, and not {} records",
+                    options.records.size()),
+        "run `ptxrun report` once for each");
+  }
+  for (const record::Record& record : records) exit_code = std::max(exit_code, republish(record, options));
   return exit_code;
 }
 

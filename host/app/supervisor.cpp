@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <map>
 
+#include "app/status_line.h"
 #include "base/log.h"
 #include "record/json.h"
 
@@ -13,27 +15,17 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using ActivityKind = run::Activity::Kind;
 
-// An activity's message has the activity's own kind.
-constexpr char kCheckpointMessage = 'k';
-constexpr char kResultMessage = 'r';
+// Any other message is an activity, and has the activity's own kind.
+enum MessageKind : char {
+  kProgressMessage = 'P',
+  kCheckpointMessage = 'C',
+  kResultMessage = 'R',
+  kFocusMessage = 'F',
+  kDeliveryMessage = 'D',
+  kFinalMessage = 'E'
+};
 
 constexpr std::chrono::seconds kQuietCompileTime(2);
-
-void work(record::Record record, const WorkerOutput& output, const Job& job, const WorkerProcess::Send& send) {
-  output.capture();
-  const Supervisor supervisor(send, output);
-  try {
-    job(record, supervisor);
-  } catch (const Error& error) {
-    record.fail(error);
-  } catch (const std::bad_alloc&) {
-    record.fail(Error(Status::error, "out of host memory"));
-  } catch (const std::exception& error) {
-    record.fail(Error(Status::error, fmt::format("an unexpected failure: {}", error.what())));
-  }
-  supervisor.collect_printed(record);
-  send(kResultMessage, record::to_json(record));
-}
 
 Error death_of_worker(const WorkerProcess::Ended& ended, const run::Activity& activity) {
   if (ended.signal == SIGKILL) {
@@ -55,68 +47,146 @@ Clock::time_point deadline_for(const run::Activity& activity, const Options& opt
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(limit);
 }
 
-WorkerProcess::Event next_event(WorkerProcess& worker, WorkerOutput& output, Clock::time_point deadline) {
-  constexpr std::chrono::milliseconds kRelayInterval(100);
-  while (true) {
-    WorkerProcess::Event event = worker.next_event(std::min(deadline, Clock::now() + kRelayInterval));
-    output.relay_errors();
-    if (!std::holds_alternative<WorkerProcess::TimedOut>(event) || Clock::now() >= deadline) return event;
-  }
-}
+record::Record record_in(const std::string& payload) { return record::from_json(payload, "the worker's message"); }
 
-Outcome watch(record::Record record, const Options& options, const Job& job, WorkerOutput& output) {
-  WorkerProcess worker([&](const WorkerProcess::Send& send) { work(record, output, job, send); });
-  run::Activity activity{ActivityKind::preparing, "starting"};
-  Clock::time_point deadline = Clock::time_point::max();
-  std::string checkpoint;
-  const auto cut_short = [&](const Error& error, int signal = 0) {
-    if (!checkpoint.empty()) record = record::from_json(checkpoint, "the worker's message");
-    record.fail(error);
-    return Outcome{std::move(record), signal};
-  };
-  while (true) {
-    WorkerProcess::Event event = next_event(worker, output, deadline);
-    if (auto* message = std::get_if<WorkerProcess::Message>(&event)) {
-      if (message->kind == kResultMessage) return {record::from_json(message->payload, "the worker's message")};
-      if (message->kind == kCheckpointMessage) {
-        checkpoint = std::move(message->payload);
-        continue;
+// The parent's side: follows one worker to its end.
+class Vigil {
+ public:
+  Vigil(record::Record record, const Options& options, WorkerOutput& output,
+        const std::function<void(record::Record)>& on_delivery)
+      : options_(options), output_(output), on_delivery_(on_delivery), status_(options), initial_(std::move(record)) {}
+
+  Outcome follow(WorkerProcess& worker) {
+    constexpr std::chrono::milliseconds kRelayInterval(100);
+    while (true) {
+      WorkerProcess::Event event = worker.next_event(std::min(deadline_, Clock::now() + kRelayInterval));
+      if (auto* message = std::get_if<WorkerProcess::Message>(&event)) {
+        if (message->kind == kFinalMessage) return finish(record_in(message->payload));
+        receive(message->kind, std::move(message->payload));
+      } else if (const auto* ended = std::get_if<WorkerProcess::Ended>(&event)) {
+        return cut_short(death_of_worker(*ended, activity_));
+      } else if (const auto* interrupted = std::get_if<WorkerProcess::Interrupted>(&event)) {
+        outcome_.interrupted_by = interrupted->signal;
+        return cut_short(
+            {Status::error, fmt::format("stopped by {} while {}", signal_name(interrupted->signal), activity_.text)});
+      } else if (Clock::now() >= deadline_ && activity_.kind == ActivityKind::compiling) {
+        status_.clear();
+        log_info(fmt::format("still {}; this is outside the timings and the time limit", activity_.text));
+        deadline_ = Clock::time_point::max();
+      } else if (Clock::now() >= deadline_) {
+        return cut_short({Status::timeout,
+                          fmt::format("out of time after {} s while {}", options_.timeout_seconds, activity_.text),
+                          "if it is slow and not stuck, raise --timeout; 0 means no limit"});
       }
-      activity = {static_cast<ActivityKind>(message->kind), std::move(message->payload)};
-      deadline = deadline_for(activity, options);
-    } else if (const auto* ended = std::get_if<WorkerProcess::Ended>(&event)) {
-      return cut_short(death_of_worker(*ended, activity));
-    } else if (const auto* interrupted = std::get_if<WorkerProcess::Interrupted>(&event)) {
-      return cut_short(
-          {Status::error, fmt::format("stopped by {} while {}", signal_name(interrupted->signal), activity.text)},
-          interrupted->signal);
-    } else if (activity.kind == ActivityKind::compiling) {
-      log_info(fmt::format("still {}; this is outside the timings and the time limit", activity.text));
-      deadline = Clock::time_point::max();
-    } else {
-      return cut_short({Status::timeout,
-                        fmt::format("out of time after {} s while {}", options.timeout_seconds, activity.text),
-                        "if it is slow and not stuck, raise --timeout; 0 means no limit"});
+      output_.relay_errors();
+      if (activity_.kind != ActivityKind::waiting) status_.show(progress_.empty() ? activity_.text : progress_);
     }
   }
-}
+
+ private:
+  void receive(char kind, std::string payload) {
+    switch (kind) {
+      case kProgressMessage:
+        progress_ = std::move(payload);
+        break;
+      case kCheckpointMessage:
+        checkpoint_ = std::move(payload);
+        outcome_.checkpointed = std::chrono::system_clock::now();
+        break;
+      case kResultMessage:
+        for (record::Result& result : record_in(payload).results) posted_[result.index] = std::move(result);
+        break;
+      case kFocusMessage:
+        outcome_.focus = payload.empty() ? std::nullopt : std::optional<uint64_t>(std::stoull(payload));
+        break;
+      case kDeliveryMessage:
+        status_.clear();
+        checkpoint_.clear();
+        posted_.clear();
+        on_delivery_(record_in(payload));
+        break;
+      default:
+        if (activity_.kind == ActivityKind::waiting) status_.restart();
+        activity_ = {static_cast<ActivityKind>(kind), std::move(payload)};
+        deadline_ = deadline_for(activity_, options_);
+    }
+  }
+
+  Outcome cut_short(const Error& error) {
+    record::Record record = checkpoint_.empty() ? initial_ : record_in(checkpoint_);
+    for (auto& [index, result] : posted_) record.result_at(index) = std::move(result);
+    record.fail(error);
+    return finish(std::move(record));
+  }
+
+  Outcome finish(record::Record record) {
+    outcome_.record = std::move(record);
+    return std::move(outcome_);
+  }
+
+  const Options& options_;
+  WorkerOutput& output_;
+  const std::function<void(record::Record)>& on_delivery_;
+  StatusLine status_;
+  record::Record initial_;
+  Outcome outcome_{.checkpointed = std::chrono::system_clock::now()};
+  run::Activity activity_{ActivityKind::preparing, "starting"};
+  Clock::time_point deadline_ = Clock::time_point::max();
+  std::string progress_;
+  std::string checkpoint_;
+  std::map<uint64_t, record::Result> posted_;
+};
 
 }  // namespace
 
 run::Announce Supervisor::announcer() const {
-  return [&send = send_](const run::Activity& activity) {
-    log_detail(activity.text);
+  return [&send = send_, previous = std::string()](const run::Activity& activity) mutable {
+    if (activity.text != previous) log_detail(previous = activity.text);
     send(static_cast<char>(activity.kind), activity.text);
   };
 }
 
+void Supervisor::show_progress(std::string_view text) const { send_(kProgressMessage, text); }
+
 void Supervisor::checkpoint(const record::Record& record) const { send_(kCheckpointMessage, record::to_json(record)); }
+
+void Supervisor::post(const record::Result& result) const {
+  send_(kResultMessage, record::to_json({.results = {result}}));
+}
+
+void Supervisor::focus_on(std::optional<uint64_t> index) const {
+  send_(kFocusMessage, index ? std::to_string(*index) : "");
+}
 
 void Supervisor::collect_printed(record::Record& record) const { record.printed += output_.take_printed(); }
 
-Outcome supervise(record::Record record, const Options& options, const Job& job) {
+record::Record Supervisor::attempt(record::Record record, const Job& job) const {
+  try {
+    job(record, *this);
+  } catch (const Error& error) {
+    record.fail(error);
+  } catch (const std::bad_alloc&) {
+    record.fail(Error(Status::error, "out of host memory"));
+  } catch (const std::exception& error) {
+    record.fail(Error(Status::error, fmt::format("an unexpected failure: {}", error.what())));
+  }
+  collect_printed(record);
+  return record;
+}
+
+void Supervisor::deliver(const record::Record& record) const { send_(kDeliveryMessage, record::to_json(record)); }
+
+Outcome supervise(record::Record record, const Options& options, const Job& job,
+                  const std::function<void(record::Record)>& on_delivery) {
   WorkerOutput output;
-  Outcome outcome = watch(std::move(record), options, job, output);
+  Outcome outcome;
+  {
+    WorkerProcess worker([&](const WorkerProcess::Send& send) {
+      output.capture();
+      send(kFinalMessage, record::to_json(Supervisor(send, output).attempt(record, job)));
+    });
+    outcome = Vigil(std::move(record), options, output, on_delivery).follow(worker);
+  }
   output.finish(outcome.record);
   return outcome;
 }

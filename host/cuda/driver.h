@@ -73,6 +73,7 @@
 #define PTXRUN_GPU_DRIVER_FUNCTIONS(X)               \
   X(CtxGetLimit, 3010)                               \
   X(CtxSetLimit, 3010)                               \
+  X(CtxResetPersistingL2Cache, 11000)                \
   X(LinkCreate, 6050)                                \
   X(LinkAddData, 6050)                               \
   X(LinkComplete, 5050)                              \

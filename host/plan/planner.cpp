@@ -14,6 +14,7 @@
 #include "plan/scopes.h"
 #include "plan/steps.h"
 #include "plan/streams.h"
+#include "spec/operators.h"
 
 namespace ptxrun::plan {
 namespace {
@@ -124,6 +125,12 @@ void compute_initial_data(const Plan& plan) {
     diagnostics.attempt([&] { located(buffer.span, [&] { parallel_for(ceil_div(array.count(), length), compute); }); });
   }
   diagnostics.throw_if_errors();
+}
+
+bool holds(const spec::Expression& condition, const spec::Spec& spec, const DeviceLimits& device) {
+  std::vector<std::string> input_files;
+  SpecScope scope(spec, device, input_files);
+  return spec::is_true(evaluate(condition, scope));
 }
 
 uint64_t estimate_stream_count(const spec::Spec& spec) {

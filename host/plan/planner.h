@@ -27,6 +27,9 @@ Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options
 // Computes all the initial data and drops it, to find the mistakes in formulas and files that only some elements show.
 void compute_initial_data(const Plan& plan);
 
+// Whether `condition`, an expression over the spec's params and buffers, holds.
+bool holds(const spec::Expression& condition, const spec::Spec& spec, const DeviceLimits& device);
+
 // The most streams that the spec can use, as far as that is known before there is a device.
 uint64_t estimate_stream_count(const spec::Spec& spec);
 

@@ -16,6 +16,8 @@ void list_fields(Archive& archive, const Device* /*tag*/) {
   archive.optional("sm_count", &Device::sm_count);
   archive.optional("memory_bytes", &Device::memory_bytes);
   archive.optional("copy_engines", &Device::copy_engines);
+  archive.optional("peak_bytes_per_second", &Device::peak_bytes_per_second);
+  archive.optional("clock_mhz", &Device::clock_mhz);
 }
 
 template <typename Archive>
@@ -120,6 +122,7 @@ void list_fields(Archive& archive, const Check* /*tag*/) {
   archive.always("elements", &Check::elements);
   archive.optional("sampled", &Check::sampled);
   archive.optional("unwritten", &Check::unwritten);
+  archive.optional("against_baseline", &Check::against_baseline);
   archive.optional("problem", &Check::problem);
   archive.optional("worst", &Check::worst);
   archive.optional("first", &Check::first);
@@ -208,6 +211,49 @@ void list_fields(Archive& archive, const CodeFile* /*tag*/) {
 }
 
 template <typename Archive>
+void list_fields(Archive& archive, const LaunchedKernel* /*tag*/) {
+  archive.always("name", &LaunchedKernel::name);
+  archive.always("usage", &LaunchedKernel::usage);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Result* /*tag*/) {
+  archive.always("index", &Result::index);
+  archive.always("name", &Result::name);
+  archive.always("params", &Result::params);
+  archive.optional("swept", &Result::swept);
+  archive.always("modules", &Result::modules);
+  archive.always("status", &Result::status);
+  archive.optional("partial", &Result::partial);
+  archive.always("median_us", &Result::median_us);
+  archive.always("interval_us", &Result::interval_us);
+  archive.optional("speedup", &Result::speedup);
+  archive.optional("speedup_interval", &Result::speedup_interval);
+  archive.optional("verdict", &Result::verdict);
+  archive.optional("advice", &Result::advice);
+  archive.optional("dropped", &Result::dropped);
+  archive.optional("clock_mhz", &Result::clock_mhz);
+  archive.optional("converged", &Result::converged);
+  archive.optional("remeasured", &Result::remeasured);
+  archive.optional("bytes", &Result::bytes);
+  archive.optional("flops", &Result::flops);
+  archive.optional("instructions", &Result::instructions);
+  archive.optional("kernels", &Result::kernels);
+  archive.optional("checks", &Result::checks);
+  archive.optional("diagnostics", &Result::diagnostics);
+  archive.always("samples_us", &Result::samples_us);
+}
+
+template <typename Archive>
+void list_fields(Archive& archive, const Campaign* /*tag*/) {
+  archive.always("cache", &Campaign::cache);
+  archive.optional("combinations", &Campaign::combinations);
+  archive.optional("shard", &Campaign::shard);
+  archive.optional("shards", &Campaign::shards);
+  archive.optional("best", &Campaign::best);
+}
+
+template <typename Archive>
 void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.always("version", &Record::version);
   archive.always("status", &Record::status);
@@ -229,6 +275,8 @@ void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.optional("overlap", &Record::overlap);
   archive.always("checks", &Record::checks);
   archive.optional("outputs", &Record::outputs);
+  archive.optional("campaign", &Record::campaign);
+  archive.optional("results", &Record::results);
   archive.always("diagnostics", &Record::diagnostics);
   archive.optional("devices", &Record::devices);
   archive.optional("printed", &Record::printed);

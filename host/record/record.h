@@ -8,6 +8,7 @@
 #include "base/diagnostic.h"
 #include "record/kernel.h"
 #include "record/overlap.h"
+#include "record/result.h"
 
 // What a command found out. Every report is made from this alone. docs/record.md describes each field.
 namespace ptxrun::record {
@@ -23,16 +24,10 @@ struct Device {
   uint32_t sm_count = 0;
   uint64_t memory_bytes = 0;
   uint32_t copy_engines = 0;
+  double peak_bytes_per_second = 0;  // Of its memory.
+  double clock_mhz = 0;              // The highest.
 
   bool is_simulator() const { return kind == "cpu"; }
-};
-
-struct Module {
-  std::string name;
-  std::vector<std::string> files;
-  std::string hash;
-  std::optional<double> load_ms;
-  std::string log;
 };
 
 struct Dependency {
@@ -67,36 +62,6 @@ struct Operation {
   std::string label() const;
 };
 
-struct Mismatch {
-  std::vector<uint64_t> index;  // On each axis.
-  std::string got;
-  std::string want;
-  double error = 0;
-};
-
-// How many values are wrong in each cell of a grid over the buffer, taken as lines of `width` elements.
-struct MismatchMap {
-  std::vector<uint64_t> shape;  // The buffer's.
-  uint64_t width = 0;
-  uint64_t cell_width = 0;
-  uint64_t cell_height = 0;
-  std::vector<uint64_t> counts;  // Row by row.
-};
-
-struct Check {
-  std::string buffer;
-  bool passed = false;
-  uint64_t mismatches = 0;
-  uint64_t checked = 0;
-  uint64_t elements = 0;
-  bool sampled = false;
-  uint64_t unwritten = 0;
-  std::string problem;  // Why it failed, where that is not a mismatch.
-  std::optional<Mismatch> worst;
-  std::vector<Mismatch> first;
-  std::optional<MismatchMap> map;
-};
-
 struct Output {
   std::string buffer;
   std::string file;
@@ -124,6 +89,8 @@ struct Record {
   std::optional<Overlap> overlap;
   std::vector<Check> checks;
   std::vector<Output> outputs;
+  std::optional<Campaign> campaign;
+  std::vector<Result> results;
   std::vector<Diagnostic> diagnostics;
   std::vector<Device> devices;
   std::string printed;  // By device printf.
@@ -134,6 +101,8 @@ struct Record {
   std::string starter;  // The spec that `init` made.
 
   void fail(const Error& error);
+  // Adds it, in order, if it is not there.
+  Result& result_at(uint64_t index);
 };
 
 }  // namespace ptxrun::record

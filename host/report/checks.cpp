@@ -27,7 +27,8 @@ std::string coverage_of(const record::Check& check) {
 }  // namespace
 
 std::string render_check(const record::Check& check, const Style& style) {
-  const std::string subject = fmt::format("check {}:", printable(check.buffer));
+  const std::string subject =
+      fmt::format("check {}{}:", printable(check.buffer), check.against_baseline ? " against the baseline" : "");
   if (check.passed) return fmt::format("{} {}, {}\n", subject, style.good("ok"), coverage_of(check));
   if (!check.problem.empty()) return fmt::format("{} {}, {}\n", subject, style.bad("FAILED"), printable(check.problem));
   std::string text = fmt::format("{} {}, {} wrong among {}\n", subject, style.bad("FAILED"),

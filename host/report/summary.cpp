@@ -11,6 +11,7 @@
 #include "report/inspection.h"
 #include "report/operations.h"
 #include "report/overlap_lines.h"
+#include "report/results.h"
 #include "report/stream_rows.h"
 #include "report/table.h"
 #include "report/units.h"
@@ -21,6 +22,17 @@ namespace {
 std::string device_title(const record::Device& device) {
   if (device.is_simulator()) return "the CPU simulator (its times are not GPU times)";
   return printable(fmt::format("{} (CUDA {})", device.name, device.driver));
+}
+
+std::string run_heading(const record::Record& record, const Style& style) {
+  return fmt::format("{} on {}\n\n", style.bold(printable(record.spec)), device_title(record.device));
+}
+
+std::string results_summary(const record::Record& record, const Style& style) {
+  if (record.command == "sweep") return run_heading(record, style) + render_sweep(record, style);
+  if (record.command == "compare") return run_heading(record, style) + render_comparison(record, style);
+  return record.results[0].status > Status::mismatch ? ""
+                                                     : run_heading(record, style) + render_benchmark(record, style);
 }
 
 std::string total_lines(const record::Record& record, const Style& style) {
@@ -57,7 +69,7 @@ std::string run_summary(const record::Record& record, const Style& style) {
                          return each.start_us.has_value();
                        });
   if (!has_run && record.status != Status::ok && record.status != Status::mismatch) return "";
-  std::string text = fmt::format("{} on {}\n\n", style.bold(printable(record.spec)), device_title(record.device));
+  std::string text = run_heading(record, style);
   text += record.operations.empty() ? "no step ran\n" : render_operations(record, style) + "\n";
   if (const std::string rows = render_stream_rows(record, style); !rows.empty()) text += rows + "\n";
   text += total_lines(record, style) + render_overlap_lines(record, style);
@@ -118,13 +130,17 @@ std::string render_summary(const record::Record& record, const Style& style) {
   if (record.command == "inspect") return render_inspection(record, style);
   if (record.command == "init") return record.starter;
   if (record.command == "check") return check_summary(record, style);
-  return printed_lines(record.printed) + run_summary(record, style);
+  return printed_lines(record.printed) +
+         (record.results.empty() ? run_summary(record, style) : results_summary(record, style));
 }
 
 std::string render_essentials(const record::Record& record, const Style& style) {
   std::string text = record.starter + printed_lines(record.printed);
   for (const record::Check& check : record.checks) {
     if (!check.passed) text += render_check(check, style);
+  }
+  for (const record::Result& result : record.results) {
+    if (record.command == "compare" && result.verdict == "wrong") text += printable(result.name) + ": wrong\n";
   }
   for (const record::Output& output : record.outputs) {
     if (output.file == "-") text += output_lines(output);

@@ -8,7 +8,7 @@ namespace ptxrun::run {
 
 // What a run is doing, told ahead so that a supervisor can name it after a crash or a hang.
 struct Activity {
-  enum class Kind : char { preparing = 'p', compiling = 'c', executing = 'x' };
+  enum class Kind : char { preparing = 'p', compiling = 'c', executing = 'x', waiting = 'w' };
 
   Kind kind = Kind::preparing;
   std::string text;  // "compiling scale.ptx"

@@ -21,8 +21,14 @@ void check_host_memory(const plan::Plan& plan) {
 
 }  // namespace
 
-Buffers::Buffers(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, CUstream stream)
-    : context_(context), plan_(plan), stream_(stream), transfers_(context, stream), memory_(plan.buffers.size()) {
+Buffers::Buffers(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, CUstream stream,
+                 MemoryPool* pool)
+    : context_(context),
+      plan_(plan),
+      stream_(stream),
+      pool_(pool),
+      transfers_(context, stream),
+      memory_(plan.buffers.size()) {
   check_host_memory(plan);
   for (size_t index = 0; index < memory_.size(); ++index) {
     const plan::Buffer& buffer = plan.buffers[index];
@@ -62,8 +68,14 @@ void Buffers::allocate(const plan::Buffer& buffer, Memory& memory) const {
   const std::string purpose = fmt::format("the buffer '{}'", buffer.name);
   if (buffer.on_device && !buffer.symbol) {
     memory.pristine_bytes = buffer.initial.bytes();
-    memory.device = context_.allocate(buffer.initial.bytes(), purpose);
-    memory.address = memory.device.get();
+    if (pool_ != nullptr) {
+      auto& block = pool_->blocks[{buffer.name, buffer.initial.bytes()}];
+      if (!block) block = std::make_shared<MemoryPool::Block>();
+      memory.pooled = block;
+    }
+    cuda::DeviceMemory& device = pool_ != nullptr ? memory.pooled->memory : memory.device;
+    if (!device) device = context_.allocate(buffer.initial.bytes(), purpose);
+    memory.address = device.get();
     if (context_->simulator != nullptr) {
       context_->simulator->name_allocation(memory.address, buffer.name, size_of(buffer.initial.type));
     }
@@ -93,7 +105,9 @@ void Buffers::reset() {
     Memory& memory = memory_[index];
     located(buffer.span, [&] {
       if (buffer.on_host && (is_first_reset_ || buffer.downloaded_to)) read_all(memory.initial, memory.host);
-      if (memory.pristine_bytes > 0 && (is_first_reset_ || buffer.written_on_device)) reset_device(buffer, memory);
+      const bool was_lent = memory.pooled != nullptr && std::exchange(memory.pooled->last_user, this) != this;
+      if (memory.pristine_bytes > 0 && (is_first_reset_ || was_lent || buffer.written_on_device))
+        reset_device(buffer, memory);
     });
   }
   context_.synchronize(stream_);

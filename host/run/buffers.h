@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cuda/context.h"
 #include "plan/plan.h"
+#include "run/memory_pool.h"
 #include "run/modules.h"
 #include "run/transfers.h"
 
@@ -13,8 +14,9 @@ namespace ptxrun::run {
 // The memory of a plan's buffers. A side that nothing uses is not allocated.
 class Buffers {
  public:
-  // `stream` carries the set-up and the reading of results.
-  Buffers(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, CUstream stream);
+  // `stream` carries the set-up and the reading of results. Device memory comes from `pool`, if there is one.
+  Buffers(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, CUstream stream,
+          MemoryPool* pool);
 
   // Gives every side its initial data. After the first time, only the sides that a run writes need it.
   void reset();
@@ -29,8 +31,9 @@ class Buffers {
  private:
   struct Memory {
     data::Array initial;      // Always with a source.
-    CUdeviceptr address = 0;  // Of `device`, or of a module's variable.
+    CUdeviceptr address = 0;  // Of `device`, of `pooled`, or of a module's variable.
     cuda::DeviceMemory device;
+    std::shared_ptr<MemoryPool::Block> pooled;
     // The start of the device side, kept there so that later resets are quick. For a variable, all of it.
     cuda::DeviceMemory pristine;
     uint64_t pristine_bytes = 0;
@@ -51,6 +54,7 @@ class Buffers {
   const cuda::Context& context_;
   const plan::Plan& plan_;
   CUstream stream_;
+  MemoryPool* pool_;
   Transfers transfers_;
   std::vector<Memory> memory_;
   bool is_first_reset_ = true;

@@ -23,6 +23,12 @@ std::string subject_of(const plan::Plan& plan, const plan::Operation& operation)
                     operation.action);
 }
 
+// The memory clock is in kilohertz, and the bus moves data on both of its edges.
+double peak_bandwidth(const cuda::Device& device) {
+  return 2000.0 * device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+         device.attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+}
+
 std::vector<record::Dependency> dependencies_of(const plan::Plan& plan, const plan::Operation& operation) {
   std::vector<record::Dependency> dependencies;
   for (const auto& [earlier, bytes] : operation.dependencies)
@@ -55,7 +61,9 @@ record::Device describe_device(const cuda::Device& device) {
           .architecture = fmt::format("sm_{}", device.architecture()),
           .sm_count = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
           .memory_bytes = device.memory_bytes(),
-          .copy_engines = device.attribute(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT)};
+          .copy_engines = device.attribute(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT),
+          .peak_bytes_per_second = device.is_simulator() ? 0 : peak_bandwidth(device),
+          .clock_mhz = device.is_simulator() ? 0 : device.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000.0};
 }
 
 record::NamedValues describe_environment() {

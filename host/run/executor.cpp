@@ -1,9 +1,10 @@
 #include "run/executor.h"
 
 #include <algorithm>
-#include <chrono>
+
 #include <cmath>
 
+#include "base/stopwatch.h"
 #include "run/graph.h"
 
 namespace ptxrun::run {
@@ -14,6 +15,18 @@ constexpr size_t kMostEntriesBehindGate = 900;
 
 // Timers count nanoseconds at best; further digits would be noise from the driver's floats.
 double to_nanosecond(double microseconds) { return std::round(microseconds * 1000) / 1000; }
+
+// Whether a timed operation touches a buffer that an untimed one before it writes.
+bool uses_untimed_results(const plan::Plan& plan) {
+  std::vector<bool> is_written(plan.buffers.size());
+  for (const plan::Operation& operation : plan.operations) {
+    for (const auto& [region, writes] : operation.accesses) {
+      if (operation.timed && is_written[region.buffer]) return true;
+      if (!operation.timed && writes) is_written[region.buffer] = true;
+    }
+  }
+  return false;
+}
 
 void set_total_and_zero(const plan::Plan& plan, Timing& timing) {
   double zero = INFINITY;
@@ -41,6 +54,7 @@ Executor::Executor(const cuda::Context& context, const plan::Plan& plan, const s
       method_(method),
       trace_(trace),
       submitter_(context, plan, streams, commands, method),
+      needs_prologue_(uses_untimed_results(plan)),
       gate_(context) {
   for (uint32_t index = 0; index < plan.operations.size(); ++index) {
     if (index == 0 || plan.operations[index].timed != plan.operations[index - 1].timed)
@@ -50,19 +64,18 @@ Executor::Executor(const cuda::Context& context, const plan::Plan& plan, const s
     CUstream stream = submitter_.stream_of(index);
     if (std::ranges::find(phase.streams, stream) == phase.streams.end()) phase.streams.push_back(stream);
   }
-  for (Phase& phase : phases_) prepare(phase);
+  for (Phase& phase : phases_) build(phase);
 }
 
-void Executor::prepare(Phase& phase) {
+void Executor::build(Phase& phase) {
   if (method_.as_graph) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     phase.graph = capture_graph(context_, phase.streams, [&] {
       for (uint32_t index = phase.begin; index < phase.end; ++index)
         submitter_.submit(index, phase.begin, phase.owners);
     });
     phase.streams.resize(1);
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-    graph_build_ms_ = graph_build_ms_.value_or(0) + taken.count();
+    graph_build_ms_ = graph_build_ms_.value_or(0) + stopwatch.milliseconds();
   }
   phase.origin = context_.create_event();
   while (method_.timer == Timer::total && phase.finishes.size() < phase.streams.size())
@@ -71,21 +84,38 @@ void Executor::prepare(Phase& phase) {
 
 std::optional<Timing> Executor::execute() {
   Timing timing{.operations = std::vector<OperationTime>(plan_.operations.size())};
-  if (method_.timer == Timer::cupti) trace_->take();
   for (Phase& phase : phases_) {
-    try {
-      run(phase, timing);
-    } catch (...) {
-      // Queued copies must not outlive the memory that unwinding frees.
-      gate_.open();
-      context_->CtxSynchronize();
-      throw;
-    }
-    read_events(phase, timing);
+    if (!execute(phase, timing)) return std::nullopt;
   }
-  if (method_.timer == Timer::cupti && !read_trace(timing)) return std::nullopt;
   set_total_and_zero(plan_, timing);
   return timing;
+}
+
+std::optional<Timing> Executor::execute_timed(const std::function<void()>& prepare) {
+  Timing timing{.operations = std::vector<OperationTime>(plan_.operations.size())};
+  for (Phase& phase : phases_) {
+    const bool is_timed = plan_.operations[phase.begin].timed;
+    if (!is_timed && !needs_prologue_) continue;
+    if (is_timed) prepare();
+    if (!execute(phase, timing)) return std::nullopt;
+    if (is_timed) break;
+  }
+  set_total_and_zero(plan_, timing);
+  return timing;
+}
+
+bool Executor::execute(Phase& phase, Timing& timing) {
+  if (method_.timer == Timer::cupti) trace_->take();
+  try {
+    run(phase, timing);
+  } catch (...) {
+    // Queued copies must not outlive the memory that unwinding frees.
+    gate_.open();
+    context_->CtxSynchronize();
+    throw;
+  }
+  read_events(phase, timing);
+  return method_.timer != Timer::cupti || read_trace(phase, timing);
 }
 
 void Executor::run(Phase& phase, Timing& timing) {
@@ -131,7 +161,8 @@ void Executor::read_events(const Phase& phase, Timing& timing) const {
     timing.total_us = std::max(timing.total_us.value_or(0), to_nanosecond(microseconds_between(phase.origin, finish)));
   }
   if (method_.timer != Timer::events) return;
-  const double offset = microseconds_between(phases_.front().origin, phase.origin);
+  const bool follows_another = phase.begin > 0 && timing.operations.front().start_us;
+  const double offset = follows_another ? microseconds_between(phases_.front().origin, phase.origin) : 0;
   for (uint32_t index = phase.begin; index < phase.end; ++index) {
     const Submitter::Events& events = submitter_.events_of(index);
     OperationTime& time = timing.operations[index];
@@ -141,14 +172,13 @@ void Executor::read_events(const Phase& phase, Timing& timing) const {
   }
 }
 
-bool Executor::read_trace(Timing& timing) const {
+bool Executor::read_trace(const Phase& phase, Timing& timing) {
   const std::vector<cuda::DeviceInterval> intervals = trace_->take();
-  Submitter::CommandOwners owners;
-  for (const Phase& phase : phases_) owners.insert(owners.end(), phase.owners.begin(), phase.owners.end());
+  const Submitter::CommandOwners& owners = phase.owners;
   if (intervals.size() != owners.size()) return false;
-  // The clock counts from 1970, which is too far for a double to hold nanoseconds.
+  if (zero_ns_ == 0 && !intervals.empty()) zero_ns_ = intervals[0].start_ns;
   const auto microseconds = [&](uint64_t time) {
-    return static_cast<double>(static_cast<int64_t>(time - intervals[0].start_ns)) / 1000;
+    return static_cast<double>(static_cast<int64_t>(time - zero_ns_)) / 1000;
   };
   for (size_t command = 0; command < owners.size(); ++command) {
     if (!owners[command]) continue;
@@ -157,8 +187,8 @@ bool Executor::read_trace(Timing& timing) const {
     time.duration_us = microseconds(intervals[command].end_ns) - *time.start_us;
   }
   // An operation on no bytes has no command, and happens when the one before it ends.
-  double previous_end = 0;
-  for (OperationTime& time : timing.operations) {
+  double previous_end = intervals.empty() ? 0 : microseconds(intervals[0].start_ns);
+  for (OperationTime& time : std::span(timing.operations).subspan(phase.begin, phase.end - phase.begin)) {
     if (!time.start_us) time.start_us = previous_end;
     previous_end = *time.start_us + time.duration_us;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,8 @@ class Executor {
 
   // Returns when the device is idle again; nothing if CUPTI's records do not match the commands one to one.
   std::optional<Timing> execute();
+  // Likewise for the timed operations, and only those untimed ones that they depend on. Calls `prepare` just before.
+  std::optional<Timing> execute_timed(const std::function<void()>& prepare);
   // The host's time for capturing and instantiating, in graph mode.
   std::optional<double> graph_build_ms() const { return graph_build_ms_; }
 
@@ -37,11 +40,12 @@ class Executor {
     Submitter::CommandOwners owners;
   };
 
-  void prepare(Phase& phase);
+  void build(Phase& phase);
+  bool execute(Phase& phase, Timing& timing);
   void run(Phase& phase, Timing& timing);
   void submit_directly(Phase& phase, Timing& timing);
   void read_events(const Phase& phase, Timing& timing) const;
-  bool read_trace(Timing& timing) const;
+  bool read_trace(const Phase& phase, Timing& timing);
   double microseconds_between(const cuda::Event& from, const cuda::Event& to) const;
 
   const cuda::Context& context_;
@@ -52,6 +56,8 @@ class Executor {
   Submitter submitter_;
   std::vector<Phase> phases_;
   std::optional<double> graph_build_ms_;
+  bool needs_prologue_;
+  uint64_t zero_ns_ = 0;  // CUPTI's clock counts from 1970, which is too far for a double to hold nanoseconds.
   Gate gate_;
 };
 

@@ -16,6 +16,11 @@ inline constexpr std::array<std::string_view, 3> kTimerNames = {"events", "cupti
 
 inline std::string_view name_of(Timer timer) { return kTimerNames.at(static_cast<size_t>(timer)); }
 
+// What the L2 cache holds when a sample starts: nothing of the spec's, or whatever its last run left.
+enum class Cache : uint8_t { cold, warm };
+
+inline constexpr std::array<std::string_view, 2> kCacheNames = {"cold", "warm"};
+
 // How a plan is submitted and timed. Its results do not depend on this.
 struct Method {
   bool as_graph = false;

@@ -1,9 +1,9 @@
 #include "run/module_loader.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "base/log.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "run/compiler_log.h"
 
@@ -67,13 +67,13 @@ class ModuleLoader {
       : context_(context), module_(module), settings_(module.jit) {}
 
   LoadedModule load() {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const ptx::Image& first = module_.images.front();
     cuda::Module handle = module_.images.size() == 1 && !needs_linking(first) ? load_alone(first) : link();
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    const double taken = stopwatch.milliseconds();
     std::string log = settings_.log(first.file);
-    log_detail(fmt::format("loaded {} in {:.1f} ms\n{}", join(module_.files(), ", "), taken.count(), log));
-    return {std::move(handle), taken.count(), std::move(log)};
+    log_detail(fmt::format("loaded {} in {:.1f} ms\n{}", join(module_.files(), ", "), taken, log));
+    return {std::move(handle), taken, std::move(log)};
   }
 
  private:

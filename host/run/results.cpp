@@ -45,16 +45,7 @@ class Checker {
 
     const data::Comparison comparison = compare(got, want, expectation.tolerance, selection);
     if (comparison.checked == 0 && expectation.where) check.problem = "\"where\" selects no element";
-    check.passed = comparison.mismatches == 0 && check.problem.empty();
-    check.mismatches = comparison.mismatches;
-    check.checked = comparison.checked;
-    check.sampled = comparison.sampled;
-    check.unwritten = comparison.unwritten;
-    if (comparison.worst) check.worst = mismatch_entry(*comparison.worst, got.shape);
-    for (const data::Mismatch& mismatch : comparison.first) check.first.push_back(mismatch_entry(mismatch, got.shape));
-    if (const data::MismatchMap& map = comparison.map; comparison.mismatches > 0) {
-      check.map = record::MismatchMap{got.shape, map.width(), map.cell_width(), map.cell_height(), map.counts()};
-    }
+    record_comparison(comparison, got.shape, check);
     return check;
   }
 
@@ -82,6 +73,19 @@ class Checker {
 };
 
 }  // namespace
+
+void record_comparison(const data::Comparison& comparison, const data::Shape& shape, record::Check& check) {
+  check.passed = comparison.mismatches == 0 && check.problem.empty();
+  check.mismatches = comparison.mismatches;
+  check.checked = comparison.checked;
+  check.sampled = comparison.sampled;
+  check.unwritten = comparison.unwritten;
+  if (comparison.worst) check.worst = mismatch_entry(*comparison.worst, shape);
+  for (const data::Mismatch& mismatch : comparison.first) check.first.push_back(mismatch_entry(mismatch, shape));
+  if (const data::MismatchMap& map = comparison.map; comparison.mismatches > 0) {
+    check.map = record::MismatchMap{shape, map.width(), map.cell_width(), map.cell_height(), map.counts()};
+  }
+}
 
 std::vector<record::Check> check_expectations(const plan::Plan& plan, const FinalData& final_data) {
   Checker checker(plan, final_data);

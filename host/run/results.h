@@ -14,6 +14,9 @@ using FinalData = std::function<data::Array(uint32_t buffer)>;
 
 std::vector<record::Check> check_expectations(const plan::Plan& plan, const FinalData& final_data);
 
+// Fills in a check from the comparison of an array of this shape. A check that has a problem fails.
+void record_comparison(const data::Comparison& comparison, const data::Shape& shape, record::Check& check);
+
 // A plan's output files. They are opened before the run, so that an unwritable one does not waste it.
 class Outputs {
  public:

@@ -25,14 +25,15 @@ std::string name_launches(const plan::Plan& plan) {
 
 }  // namespace
 
-Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce, const Method& method)
+Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce, const Method& method,
+               MemoryPool* pool)
     : context_(context),
       plan_(plan),
       announce_(std::move(announce)),
       launched_names_(name_launches(plan)),
       modules_(context, plan, announce_),
       streams_(create_streams(context, plan)),
-      buffers_(context, plan, modules_, streams_[0].get()),
+      buffers_(context, plan, modules_, streams_[0].get(), pool),
       commands_(context, plan, modules_, buffers_),
       method_(method) {
   name_streams_for_profiler(plan, streams_);
@@ -59,28 +60,41 @@ void Runner::fall_back_to_events(const std::string& reason, const std::string& h
   trace_.reset();
 }
 
-Timing Runner::run() {
-  if (std::optional<Timing> timing = try_run()) return std::move(*timing);
+void Runner::give_up_cupti() {
+  if (method_.timer != Timer::cupti) return;
   fall_back_to_events("CUPTI did not report each command once");
   executor_.emplace(context_, plan_, streams_, commands_, method_, nullptr);
-  return *try_run();
 }
 
-std::optional<Timing> Runner::try_run() {
+Timing Runner::run() {
   announce_({Activity::Kind::preparing, "setting up the buffers"});
+  Timing timing = execute([&] { return executor_->execute(); });
+  announce_({Activity::Kind::preparing, "reading the results"});
+  return timing;
+}
+
+double Runner::sample(const std::function<void()>& prepare) {
+  return execute([&] { return executor_->execute_timed(prepare); }).total_us.value_or(0);
+}
+
+void Runner::reset() {
   buffers_.reset();
-  if (!std::exchange(has_run_, true)) {
-    commands_.arguments().refresh_all_textures(streams_[0].get());
-    context_.synchronize(streams_[0].get());
-  }
-  announce_({Activity::Kind::executing, "running " + launched_names_});
-  try {
-    std::optional<Timing> timing = executor_->execute();
-    announce_({Activity::Kind::preparing, "reading the results"});
-    return timing;
-  } catch (const Error& error) {
-    if (error.status() != Status::fault) throw;
-    throw blame_launch(error);
+  if (std::exchange(has_run_, true)) return;
+  commands_.arguments().refresh_all_textures(streams_[0].get());
+  context_.synchronize(streams_[0].get());
+}
+
+Timing Runner::execute(const std::function<std::optional<Timing>()>& attempt) {
+  while (true) {
+    reset();
+    announce_({Activity::Kind::executing, "running " + launched_names_});
+    try {
+      if (std::optional<Timing> timing = attempt()) return std::move(*timing);
+    } catch (const Error& error) {
+      if (error.status() != Status::fault) throw;
+      throw blame_launch(error);
+    }
+    give_up_cupti();
   }
 }
 

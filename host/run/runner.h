@@ -17,10 +17,15 @@ namespace ptxrun::run {
 class Runner {
  public:
   // Events take CUPTI's place where that is absent or does not work.
-  Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce, const Method& method = {});
+  Runner(const cuda::Context& context, const plan::Plan& plan, Announce announce, const Method& method = {},
+         MemoryPool* pool = nullptr);
 
   // Each run starts from the initial data.
   Timing run();
+  // The total time of one run, in microseconds, without the untimed operations that it does not need. `prepare` is
+  // called just before the timed ones. The final data means nothing afterwards.
+  double sample(const std::function<void()>& prepare);
+  void give_up_cupti();
 
   // Valid until the next run.
   data::Array final_data(uint32_t buffer) { return buffers_.final_data(buffer); }
@@ -34,7 +39,8 @@ class Runner {
  private:
   void start_tracing();
   void fall_back_to_events(const std::string& reason, const std::string& hint = {});
-  std::optional<Timing> try_run();
+  void reset();
+  Timing execute(const std::function<std::optional<Timing>()>& attempt);
   Error blame_launch(Error fault) const;
 
   const cuda::Context& context_;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "record/record.h"
+
+// What is made of a sweep's results.
+namespace ptxrun::record {
+
+// The best first: those measured again, then the others by their medians, or by their instruction counts on the
+// simulator. Failures come last.
+std::vector<const Result*> ranked(const std::vector<Result>& results);
+
+// Names the best, judges the others that were measured again against it, and sets the status. A combination that is
+// invalid is an ordinary part of a sweep, and counts only if none ran.
+void conclude_sweep(Record& record);
+
+// One sweep from its shards, which `names` are the files of. Warns of missing shards and of different devices.
+Record merge_shards(const std::vector<Record>& shards, const std::vector<std::string>& names);
+
+}  // namespace ptxrun::record

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "record/check.h"
+#include "record/kernel.h"
+
+// What bench, compare and sweep find for one variant or combination.
+namespace ptxrun::record {
+
+struct Module {
+  std::string name;
+  std::vector<std::string> files;
+  std::string hash;
+  std::optional<double> load_ms;
+  std::string log;
+};
+
+struct LaunchedKernel {
+  std::string name;
+  KernelUsage usage;
+};
+
+struct Result {
+  uint64_t index = 0;  // Among the variants, or among all the combinations of a sweep, whatever its shard.
+  std::string name;
+  NamedValues params;
+  NamedValues swept;  // The params and modules that a sweep varies.
+  std::vector<Module> modules;
+  Status status = Status::ok;
+  bool partial = false;  // Sampling was cut short.
+
+  // The simulator gives no times.
+  std::optional<double> median_us;
+  std::vector<double> interval_us;  // Low and high.
+  std::vector<double> samples_us;   // In the order taken.
+  uint64_t dropped = 0;             // Throttled samples.
+  double clock_mhz = 0;
+  bool converged = false;   // The interval was tight before the time ran out.
+  bool remeasured = false;  // One of a sweep's best few, measured again side by side.
+
+  // Of the timed operations. The bytes are those of kernels, fills and copies on the device.
+  double bytes = 0;
+  double flops = 0;
+  uint64_t instructions = 0;
+  std::vector<LaunchedKernel> kernels;
+  std::vector<Check> checks;
+  std::vector<Diagnostic> diagnostics;
+
+  // Against the baseline, or a sweep's best. Above 1 is faster.
+  std::optional<double> speedup;
+  std::vector<double> speedup_interval;
+  std::string verdict;  // "faster", "slower", "same", "unclear" or "wrong".
+  std::string advice;   // What to do about "unclear".
+
+  // A result that has failed has no time worth showing.
+  void discard_times();
+};
+
+// How the results came about.
+struct Campaign {
+  std::string cache;          // "cold" or "warm".
+  uint64_t combinations = 0;  // Of a whole sweep, after --where.
+  uint64_t shard = 1;
+  uint64_t shards = 1;
+  std::optional<uint64_t> best;  // A result's index.
+};
+
+}  // namespace ptxrun::record
