@@ -6,7 +6,7 @@
 
 #include "app/publisher.h"
 #include "app/report_command.h"
-#include "base/paths.h"
+#include "base/file_kind.h"
 #include "record/verdict.h"
 
 namespace ptxrun::app {
