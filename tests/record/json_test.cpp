@@ -37,7 +37,7 @@ Record full_record() {
           .total_us = 0.1 + 0.2,
           .repetitions_us = {1, 2.5},
           .operations = {{"k", "launch", "work", 0.0, 4.2, {0, 2}, 1, 12, {3}, "grid 1", false, false, 8, 16, 99}},
-          .checks = {{"y", true, 1, 2, 3, true, 4, "a problem", mismatch, {mismatch}}},
+          .checks = {{"y", true, 1, 2, 3, true, 4, true, "a problem", mismatch, {mismatch}}},
           .outputs = {{"y", "-", "9"}},
           .diagnostics = {{Severity::note, "message", "hint", "detail", "spec.json", 1, 2, "excerpt", 3, 4}},
           .devices = {device},
