@@ -57,7 +57,8 @@ Examples:
 
 inline constexpr std::string_view kReportFooter = R"(Examples:
   ptxrun report record.json
-  ptxrun report record.json --html run.html --trace run.trace.json)";
+  ptxrun report record.json --html run.html --trace run.trace.json
+  ptxrun report shard1.json shard2.json --csv sweep.csv)";
 
 inline constexpr std::string_view kCheckFooter = R"(Examples:
   ptxrun check spec.json

@@ -70,7 +70,7 @@ class CommandLine {
     add_operands(init, "MODULE", "The module's files, then the kernel's name if there are several");
     add_value(init, "--metadata", "FILE", "Triton's metadata file for the kernel",
               [this](auto& text) { options_.metadata = text; });
-    CLI::App& report = add_command("report", "Show a saved record again, or make its trace or page", kReportFooter,
+    CLI::App& report = add_command("report", "Show a saved record again, or merge the shards of a sweep", kReportFooter,
                                    app::report_command);
     report.add_option("RECORD", options_.records, "A file that --json wrote")->required()->option_text(" ");
     add_picture_flags(report);

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <map>
+#include <utility>
 
 #include "app/status_line.h"
 #include "base/log.h"
@@ -90,8 +91,8 @@ class Vigil {
         progress_ = std::move(payload);
         break;
       case kCheckpointMessage:
+        if (checkpoint_.empty()) outcome_.started = std::chrono::system_clock::now();
         checkpoint_ = std::move(payload);
-        outcome_.checkpointed = std::chrono::system_clock::now();
         break;
       case kResultMessage:
         for (record::Result& result : record_in(payload).results) posted_[result.index] = std::move(result);
@@ -101,6 +102,7 @@ class Vigil {
         break;
       case kDeliveryMessage:
         status_.clear();
+        progress_.clear();
         checkpoint_.clear();
         posted_.clear();
         on_delivery_(record_in(payload));
@@ -129,7 +131,7 @@ class Vigil {
   const std::function<void(record::Record)>& on_delivery_;
   StatusLine status_;
   record::Record initial_;
-  Outcome outcome_{.checkpointed = std::chrono::system_clock::now()};
+  Outcome outcome_{.started = std::chrono::system_clock::now()};
   run::Activity activity_{ActivityKind::preparing, "starting"};
   Clock::time_point deadline_ = Clock::time_point::max();
   std::string progress_;
@@ -175,6 +177,16 @@ record::Record Supervisor::attempt(record::Record record, const Job& job) const 
 }
 
 void Supervisor::deliver(const record::Record& record) const { send_(kDeliveryMessage, record::to_json(record)); }
+
+bool Outcome::blame_focus() {
+  if (!focus || interrupted_by != 0) return false;
+  record::Result& result = record.result_at(*focus);
+  result.discard_times();
+  result.status = std::exchange(record.status, Status::ok);
+  result.diagnostics.insert(result.diagnostics.begin(), record.diagnostics.begin(), record.diagnostics.end());
+  record.diagnostics.clear();
+  return true;
+}
 
 Outcome supervise(record::Record record, const Options& options, const Job& job,
                   const std::function<void(record::Record)>& on_delivery) {

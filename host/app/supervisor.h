@@ -48,7 +48,10 @@ struct Outcome {
   record::Record record;
   int interrupted_by = 0;  // The signal, if one cut the job short.
   std::optional<uint64_t> focus;
-  std::chrono::system_clock::time_point checkpointed;  // When its inputs had been read.
+  std::chrono::system_clock::time_point started;  // Of the job, or of its first checkpoint since a delivery.
+
+  // Moves the record's failure to the result that it belongs to. False if there is none.
+  bool blame_focus();
 };
 
 // Does `job` in a fresh worker process: a fault is sticky for a process, a hung kernel cannot be stopped, and the

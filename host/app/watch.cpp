@@ -12,6 +12,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cuda/context.h"
+#include "record/verdict.h"
 #include "report/change.h"
 
 namespace ptxrun::app {
@@ -30,7 +31,8 @@ class Watch {
           fresh(), options_, [this](record::Record& record, const Supervisor& supervisor) { work(record, supervisor); },
           [this](record::Record record) { publish(std::move(record)); });
       if (outcome.interrupted_by != 0) die_of(outcome.interrupted_by);
-      last_start_ = outcome.checkpointed;
+      last_start_ = outcome.started;
+      outcome.blame_focus();
       publish(std::move(outcome.record));
     }
   }
@@ -38,9 +40,9 @@ class Watch {
  private:
   record::Record fresh() const { return {.command = task_.command, .spec = options_.spec}; }
 
-  // A run that fails early does not know all its files, so the earlier ones stay.
+  // A run that fails may not know all its files, so the earlier ones stay.
   void note_files(const record::Record& record) {
-    if (!record.modules.empty()) files_ = {options_.spec};
+    if (record.status == Status::ok && record::worst_status(record.results) == Status::ok) files_ = {options_.spec};
     files_.insert(record.inputs.begin(), record.inputs.end());
   }
 
@@ -80,7 +82,9 @@ class Watch {
     note_files(record);
     task_.conclude(record);
     const std::string change = previous_ ? report::render_change(*previous_, record) : "";
-    previous_ = record;
+    // The run after a broken one is held to the last that gave figures.
+    if (!previous_ || record.status <= Status::mismatch) previous_ = record;
+    previous_->status = record.status;
     Publisher(options_).publish(std::move(record));
     print(options_.prints_record() ? StandardStream::error : StandardStream::output, change);
     log_info(fmt::format("watching {}; Ctrl-C stops\n", counted(files_.size(), "file")));

@@ -27,6 +27,22 @@ void check_same_sweep(const Record& first, const Record& shard, const std::strin
   refuse({}, fmt::format("'{}' and '{}' are not shards of one sweep", first_name, name), "report them one at a time");
 }
 
+// What makes the times of two shards unfit to be ranked together.
+void warn_of_unlike_shards(const Record& first, const Record& shard, const std::string& first_name,
+                           const std::string& name, Record& merged) {
+  const auto compare = [&](std::string_view what, const std::string& a, const std::string& b) {
+    if (a == b) return;
+    merged.diagnostics.push_back(
+        make_diagnostic(Severity::warning, {},
+                        fmt::format("the {} differ: '{}' has {}, and '{}' has {}", what, first_name, a, name, b)));
+  };
+  compare("specs", first.spec, shard.spec);
+  compare("devices", first.device.name, shard.device.name);
+  compare("modes", first.mode, shard.mode);
+  compare("caches", first.campaign->cache, shard.campaign->cache);
+  if (std::ranges::any_of(shard.results, &Result::remeasured)) compare("timers", first.timer, shard.timer);
+}
+
 }  // namespace
 
 std::vector<const Result*> ranked(const std::vector<Result>& results) {
@@ -52,27 +68,27 @@ void conclude_sweep(Record& record) {
     if (result.remeasured && result.index != best.index)
       judge(best, result, is_paired ? Pairing::paired : Pairing::separate);
   }
+  record.diagnostics.insert(record.diagnostics.end(), best.diagnostics.begin(), best.diagnostics.end());
   if (is_complete && best.median_us) record.campaign->best = best.index;
 }
 
 Record merge_shards(const std::vector<Record>& shards, const std::vector<std::string>& names) {
-  Record merged = shards.front();
+  // A shard in which nothing ran does not know the timer.
+  const auto model = std::ranges::max_element(shards, {}, [](const Record& shard) {
+    return std::pair(std::ranges::any_of(shard.results, &Result::remeasured), !shard.results.empty());
+  });
+  const std::string& model_name = names[static_cast<size_t>(model - shards.begin())];
+  Record merged = *model;
   merged.status = Status::ok;
   merged.results.clear();
   merged.diagnostics.clear();
-  const auto warn = [&](std::string message) {
-    merged.diagnostics.push_back(make_diagnostic(Severity::warning, {}, std::move(message)));
-  };
   std::set<uint64_t> seen;
   for (size_t k = 0; k < shards.size(); ++k) {
     const Record& shard = shards[k];
-    check_same_sweep(shards.front(), shard, names.front(), names[k]);
+    check_same_sweep(*model, shard, model_name, names[k]);
     if (!seen.insert(shard.campaign->shard).second)
       refuse({}, fmt::format("'{}' repeats shard {}", names[k], shard.campaign->shard));
-    if (shard.device.name != merged.device.name) {
-      warn(fmt::format("the devices differ: '{}' has {}, and '{}' has {}", names.front(), merged.device.name, names[k],
-                       shard.device.name));
-    }
+    warn_of_unlike_shards(*model, shard, model_name, names[k], merged);
     for (const Result& result : shard.results) {
       Result& entry = merged.result_at(result.index) = result;
       entry.verdict = entry.advice = "";
@@ -83,9 +99,13 @@ Record merge_shards(const std::vector<Record>& shards, const std::vector<std::st
   merged.campaign->best.reset();
   merged.campaign->shards = std::max<uint64_t>(merged.campaign->shards, 1);
   conclude_sweep(merged);
-  if (merged.results.size() < merged.campaign->combinations) {
-    warn(fmt::format("these {} of {} shards hold only {} of the {}", seen.size(), merged.campaign->shards,
-                     merged.results.size(), counted(merged.campaign->combinations, "combination")));
+  const auto finished = static_cast<uint64_t>(std::ranges::count(merged.results, false, &Result::partial));
+  if (finished < merged.campaign->combinations) {
+    merged.campaign->best.reset();
+    merged.diagnostics.push_back(make_diagnostic(
+        Severity::warning, {},
+        fmt::format("these {} of {} shards finished only {} of the {}", seen.size(), merged.campaign->shards, finished,
+                    counted(merged.campaign->combinations, "combination"))));
   }
   merged.campaign->shard = merged.campaign->shards = 1;
   return merged;

@@ -13,10 +13,12 @@ namespace ptxrun::record {
 std::vector<const Result*> ranked(const std::vector<Result>& results);
 
 // Names the best, judges the others that were measured again against it, and sets the status. A combination that is
-// invalid is an ordinary part of a sweep, and counts only if none ran.
+// invalid is an ordinary part of a sweep, and counts only if none ran. The first in rank lends the record its
+// diagnostics.
 void conclude_sweep(Record& record);
 
-// One sweep from its shards, which `names` are the files of. Warns of missing shards and of different devices.
+// One sweep from its shards, which `names` are the files of. Warns of shards that were measured differently, and
+// names no best while a combination is missing.
 Record merge_shards(const std::vector<Record>& shards, const std::vector<std::string>& names);
 
 }  // namespace ptxrun::record

@@ -7,9 +7,21 @@
 
 #include "base/text.h"
 #include "record/ranking.h"
+#include "report/results.h"
 
 namespace ptxrun::report {
 namespace {
+
+constexpr std::string_view kFigureColumns =
+    "status,median_us,low_us,high_us,samples,speedup,speedup_low,speedup_high,verdict,gb_per_s,gflop_per_s,"
+    "instructions,registers,error";
+
+// A reader that goes by the header would lose one of two columns with the same name.
+std::string column_for(const std::string& axis) {
+  const bool is_taken =
+      std::ranges::count(split(kFigureColumns, ','), axis) + std::ranges::count(split(kCsvStart, ','), axis) > 0;
+  return is_taken ? "swept_" + axis : axis;
+}
 
 bool is_plain_number(std::string_view text) {
   double value = 0;
@@ -48,8 +60,7 @@ std::vector<std::string> figures_of(const record::Result& result) {
   uint32_t registers = 0;
   for (const record::LaunchedKernel& kernel : result.kernels) registers = std::max(registers, kernel.usage.registers);
   cells.push_back(result.kernels.empty() ? "" : std::to_string(registers));
-  const auto error = std::ranges::find(result.diagnostics, Severity::error, &Diagnostic::severity);
-  cells.push_back(error != result.diagnostics.end() ? csv_text(error->message) : "");
+  cells.push_back(result.status == Status::ok ? "" : csv_text(cause_of_failure(result)));
   return cells;
 }
 
@@ -64,13 +75,12 @@ std::string render_csv(const record::Record& record) {
 
   const record::NamedValues axes = rows.empty() ? record::NamedValues() : rows.front()->swept;
   std::string text(kCsvStart);
-  for (const auto& [axis, value] : axes) text += csv_text(axis) + ",";
-  text +=
-      "status,median_us,low_us,high_us,samples,speedup,speedup_low,speedup_high,verdict,gb_per_s,gflop_per_s,"
-      "instructions,registers,error\n";
+  for (const auto& [axis, value] : axes) text += csv_text(column_for(axis)) + ",";
+  text += std::string(kFigureColumns) + "\n";
   for (const record::Result* result : rows) {
-    text +=
-        result->status == Status::ok ? std::to_string(ranks[static_cast<size_t>(result - record.results.data())]) : "";
+    text += result->status == Status::ok && !result->partial
+                ? std::to_string(ranks[static_cast<size_t>(result - record.results.data())])
+                : "";
     text += "," + csv_text(result->name) + ",";
     for (size_t axis = 0; axis < axes.size(); ++axis)
       text += (axis < result->swept.size() ? csv_text(result->swept[axis].second) : "") + ",";

@@ -57,10 +57,19 @@ uint64_t shared_bytes_of(const record::KernelUsage& usage) {
   return usage.static_shared_bytes + (usage.occupancy ? usage.occupancy->dynamic_shared_bytes : 0);
 }
 
-std::string method_line(const record::Record& record, const record::Result& result) {
-  if (result.samples_us.empty()) return "";
-  std::string text = fmt::format("{}{}, timed by {}", counted(result.samples_us.size(), "sample"),
-                                 record.results.size() > 1 ? " each" : "", printable(record.timer));
+std::string method_line(const record::Record& record) {
+  std::vector<const record::Result*> sampled;
+  for (const record::Result& result : record.results) {
+    if (!result.samples_us.empty()) sampled.push_back(&result);
+  }
+  if (sampled.empty()) return "";
+  const auto [fewest, most] =
+      std::ranges::minmax(sampled, {}, [](const auto* each) { return each->samples_us.size(); });
+  const record::Result& result = *sampled.front();
+  std::string text =
+      fewest->samples_us.size() < most->samples_us.size() ? with_commas(fewest->samples_us.size()) + " to " : "";
+  text += fmt::format("{}{}, timed by {}", counted(most->samples_us.size(), "sample"),
+                      sampled.size() > 1 ? " each" : "", printable(record.timer));
   if (record.campaign) text += fmt::format(", {} cache", printable(record.campaign->cache));
   if (record.mode != "streams") text += fmt::format(", {} mode", printable(record.mode));
   if (result.clock_mhz > 0)
@@ -72,6 +81,45 @@ std::string method_line(const record::Record& record, const record::Result& resu
   }
   return text + "\n";
 }
+
+std::string failure_line(const record::Result& result) {
+  return printable(fmt::format("{}: {}", result.name, cause_of_failure(result))) + "\n";
+}
+
+std::string unchecked_line(const record::Record& record) {
+  const auto is_checked = [](const record::Result& result) { return !result.checks.empty(); };
+  const auto has_run = [](const record::Result& result) { return result.status == Status::ok && !result.partial; };
+  if (std::ranges::any_of(record.results, is_checked) || std::ranges::none_of(record.results, has_run)) return "";
+  return "nothing was checked: the spec has no \"expect\"\n";
+}
+
+std::string tolerance_hint(const record::Record& record) {
+  const auto may_be_rounding = [](const record::Check& check) {
+    return check.against_baseline && check.mismatches > 0 && check.unwritten == 0;
+  };
+  const auto has_one = [&](const record::Result& result) {
+    return std::ranges::any_of(result.checks, may_be_rounding);
+  };
+  return std::ranges::any_of(record.results, has_one) ? "if that is only rounding, allow for it with --rtol or --atol\n"
+                                                      : "";
+}
+
+std::string best_line(const record::Record& record, const std::vector<const record::Result*>& order,
+                      const Style& style) {
+  const record::Result& best = *order.front();
+  if (best.status != Status::ok) return "no combination ran correctly\n";
+  if (record.device.is_simulator() && !best.partial)
+    return fmt::format("fewest instructions: {}; the simulator cannot tell speed\n", printable(best.name));
+  if (!record.campaign || !record.campaign->best) return "the sweep is not complete, so no best is named\n";
+  const auto ties = std::ranges::count_if(order, [](const record::Result* each) {
+    return each->remeasured && !each->verdict.empty() && each->verdict != "slower";
+  });
+  return fmt::format(
+      "best: {}, {}{}\n", style.bold(printable(best.name)), median_cell(best),
+      ties > 0 ? fmt::format("; {} cannot be told from it", counted(static_cast<uint64_t>(ties), "other")) : "");
+}
+
+}  // namespace
 
 std::string cause_of_failure(const record::Result& result) {
   const auto failed = std::ranges::find(result.checks, false, &record::Check::passed);
@@ -85,29 +133,13 @@ std::string cause_of_failure(const record::Result& result) {
   return fmt::format("{}: {}", name_of(result.status), error != result.diagnostics.end() ? error->message : "");
 }
 
-std::string unchecked_line(const record::Record& record) {
-  const auto is_checked = [](const record::Result& result) {
-    return !result.checks.empty() || result.status != Status::ok;
-  };
-  return std::ranges::any_of(record.results, is_checked) ? "" : "nothing was checked: the spec has no \"expect\"\n";
+std::string render_failures(const record::Record& record) {
+  std::string text;
+  for (const record::Result& result : record.results) {
+    if (result.status != Status::ok) text += failure_line(result);
+  }
+  return text;
 }
-
-std::string best_line(const record::Record& record, const std::vector<const record::Result*>& order,
-                      const Style& style) {
-  const record::Result& best = *order.front();
-  if (best.status != Status::ok) return "no combination ran correctly\n";
-  if (record.device.is_simulator())
-    return fmt::format("fewest instructions: {}; the simulator cannot tell speed\n", printable(best.name));
-  if (!record.campaign || !record.campaign->best) return "the sweep was cut short, so no best is named\n";
-  const auto ties = std::ranges::count_if(order, [](const record::Result* each) {
-    return each->remeasured && !each->verdict.empty() && each->verdict != "slower";
-  });
-  return fmt::format(
-      "best: {}, {}{}\n", style.bold(printable(best.name)), median_cell(best),
-      ties > 0 ? fmt::format("; {} cannot be told from it", counted(static_cast<uint64_t>(ties), "other")) : "");
-}
-
-}  // namespace
 
 std::string render_benchmark(const record::Record& record, const Style& style) {
   const record::Result& result = record.results.front();
@@ -116,7 +148,7 @@ std::string render_benchmark(const record::Record& record, const Style& style) {
     text += fmt::format("median: {} {} (95% interval: {:.6g} to {:.6g} µs){}\n", style.bold(median_cell(result)),
                         error_cell(result), result.interval_us[0], result.interval_us[1],
                         result.converged || result.partial ? "" : "; a larger --budget would tighten it");
-    text += method_line(record, result) + "\n" + render_histogram(result.samples_us) + "\n";
+    text += method_line(record) + "\n" + render_histogram(result.samples_us) + "\n";
   }
   if (const std::string rates = rate_cell(result); !rates.empty()) {
     const double peak = record.device.peak_bytes_per_second;
@@ -164,11 +196,12 @@ std::string render_comparison(const record::Record& record, const Style& style) 
       if (!check.passed || style.verbose) notes += printable(result.name) + ": " + render_check(check, style);
     }
   }
-  return table.render() + "\n" + method_line(record, baseline) + notes + unchecked_line(record);
+  return table.render() + "\n" + method_line(record) + notes + tolerance_hint(record) + unchecked_line(record);
 }
 
 std::string render_sweep(const record::Record& record, const Style& style) {
   constexpr size_t kMostOfEachKind = 15;
+  if (record.results.empty()) return "no combination falls to this shard\n";
   const std::vector<const record::Result*> order = record::ranked(record.results);
   Table table({{"#", kFigure},
                {"combination"},
@@ -185,15 +218,18 @@ std::string render_sweep(const record::Record& record, const Style& style) {
     const bool is_shown = (result->status == Status::ok ? passed++ : failed++) < kMostOfEachKind || style.verbose;
     if (!is_shown) continue;
     if (result->status != Status::ok) {
-      failures += printable(fmt::format("  {}: {}", result->name, cause_of_failure(*result))) + "\n";
+      failures += "  " + failure_line(*result);
       continue;
     }
     table.add_row({std::to_string(passed), abridge(result->name, 60), median_cell(*result), error_cell(*result),
                    count_cell(*result), rate_cell(*result), usage_cell(*result, {}, &record::KernelUsage::registers),
                    result->partial ? "cut short" : std::string(trim(result->verdict + " " + speedup_cell(*result)))});
   }
-  std::string text = table.render() + (failures.empty() ? "" : "\n" + failures);
-  text += fmt::format("\n{}: {} ran, {} failed{}", counted(order.size(), "combination"), passed, failed,
+  std::string text = (passed > 0 ? table.render() + "\n" : "") + (failures.empty() ? "" : failures + "\n");
+  const auto cut_short = static_cast<size_t>(
+      std::ranges::count_if(order, [](const auto* each) { return each->partial && each->status == Status::ok; }));
+  text += fmt::format("{}: {} ran, {} failed{}{}", counted(order.size(), "combination"), passed - cut_short, failed,
+                      cut_short > 0 ? fmt::format(", {} cut short", cut_short) : "",
                       !style.verbose && std::max(passed, failed) > kMostOfEachKind ? " (-v lists all)" : "");
   if (record.campaign && record.campaign->shards > 1)
     text += fmt::format("; shard {} of {}", record.campaign->shard, record.campaign->shards);

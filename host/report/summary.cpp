@@ -130,8 +130,8 @@ std::string render_summary(const record::Record& record, const Style& style) {
   if (record.command == "inspect") return render_inspection(record, style);
   if (record.command == "init") return record.starter;
   if (record.command == "check") return check_summary(record, style);
-  return printed_lines(record.printed) +
-         (record.results.empty() ? run_summary(record, style) : results_summary(record, style));
+  const bool has_results = !record.results.empty() || (record.command == "sweep" && record.status == Status::ok);
+  return printed_lines(record.printed) + (has_results ? results_summary(record, style) : run_summary(record, style));
 }
 
 std::string render_essentials(const record::Record& record, const Style& style) {
@@ -139,9 +139,7 @@ std::string render_essentials(const record::Record& record, const Style& style) 
   for (const record::Check& check : record.checks) {
     if (!check.passed) text += render_check(check, style);
   }
-  for (const record::Result& result : record.results) {
-    if (record.command == "compare" && result.verdict == "wrong") text += printable(result.name) + ": wrong\n";
-  }
+  if (record.command != "bench") text += render_failures(record);
   for (const record::Output& output : record.outputs) {
     if (output.file == "-") text += output_lines(output);
   }

@@ -63,7 +63,9 @@ std::vector<record::Check> Baseline::check(const plan::Plan& plan, const FinalDa
   std::vector<record::Check> checks;
   for (const uint32_t index : unchecked_buffers(plan)) {
     const plan::Buffer& buffer = plan.buffers[index];
-    const Kept& kept = buffers_.at(buffer.name);
+    const auto found = buffers_.find(buffer.name);
+    if (found == buffers_.end()) continue;
+    const Kept& kept = found->second;
     const bool is_result = kept.is_written || is_written(buffer);
     if (!is_result && !buffer.on_device) continue;
     if (kept.data.type != buffer.initial.type || kept.data.count() != buffer.initial.count()) {

@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import random
 
 import pytest
 from browser import Browser
 from harness import example
 from inline import DIRECTIVES, entry, spec_around
+from measuring import doubling, modules
 from trace_processor import TraceProcessor
 
 pytestmark = pytest.mark.simulator
@@ -317,3 +319,118 @@ def test_records_without_times_still_give_a_page_and_a_trace(ptxrun, page, tmp_p
     fault.assert_status(3, "fault")
     assert fault.record["diagnostics"][0]["message"] in reports_of(fault)[1]
     assert "invalid" in reports_of(ptxrun({"steps": 1}))[1]
+
+
+def measured(index, name, median, **more):
+    noise = random.Random(index)
+    usage = {"source": "gpu", "registers": 32 + 8 * (index % 3), "local_bytes": 0, "static_shared_bytes": 4096}
+    return {
+        "index": index,
+        "name": name,
+        "status": "ok",
+        "median_us": median,
+        "interval_us": [median * 0.999, median * 1.001],
+        "samples_us": [median * noise.gauss(1, 0.01) for _ in range(199)] + [median * 9],
+        "bytes": 2e8,
+        "kernels": [{"name": "scale", "usage": usage}],
+    } | more
+
+
+def bench_record():
+    record = record_of([], command="bench", timer="cupti", campaign={"cache": "cold"})
+    record["device"]["peak_bytes_per_second"] = 4e12
+    return record | {"results": [measured(0, "the spec", 100, dropped=3)]}
+
+
+def comparison_record():
+    def side(index, name, speedup, error, verdict, **more):
+        interval = [speedup - error, speedup + error]
+        return measured(index, name, 100 / speedup, speedup=speedup, speedup_interval=interval, verdict=verdict, **more)
+
+    check = {"buffer": "y", "passed": False, "mismatches": 3, "checked": 8, "elements": 8}
+    results = [
+        measured(0, "naive", 100),
+        side(1, "tiled", 1.25, 0.01, "faster"),
+        side(2, "unrolled", 0.9, 0.02, "slower"),
+        side(3, HOSTILE, 1.01, 0.05, "unclear", advice="raise --budget"),
+        {"index": 4, "name": "hasty", "status": "mismatch", "verdict": "wrong", "checks": [check]},
+    ]
+    return bench_record() | {"command": "compare", "status": "mismatch", "results": results}
+
+
+def sweep_record():
+    results = []
+    for index, (block, unroll) in enumerate(itertools.product([64, 128, 256, 1024], [1, 2, 4])):
+        median = 60 + abs(block - 256) / 8 + 40 / unroll
+        swept = {"block": block, "unroll": unroll}
+        results.append(measured(index, f"block={block} unroll={unroll}", median, swept=swept))
+    results[8]["remeasured"] = True
+    results[7] |= {"remeasured": True, "verdict": "slower", "speedup": 0.875, "speedup_interval": [0.87, 0.88]}
+    results[11] |= {"status": "fault", "median_us": None, "diagnostics": [{"severity": "error", "message": HOSTILE}]}
+    return bench_record() | {"command": "sweep", "results": results, "campaign": {"cache": "cold", "best": 8}}
+
+
+def each_of(page, selector, expression):
+    return page.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((it) => {expression})")
+
+
+def test_the_page_of_a_benchmark_has_a_histogram(ptxrun, page):
+    page.open(report_of(ptxrun, bench_record(), "html"))
+    for phrase in ("100 µs", "±0.10%", "2000 GB/s", "50% of the peak", "32 registers"):
+        assert phrase in page.text("#figures")
+    for phrase in ("200 samples", "3 dropped", "Not drawn: 8 samples", "900 µs"):
+        assert phrase in page.text("#samples")
+    hover = "(it.onmousemove({clientX: 0, clientY: 0}), parseInt(document.getElementById('tooltip').innerText))"
+    assert sum(each_of(page, "#samples .bar", hover)) == 192
+
+
+def test_the_page_of_a_comparison_draws_each_interval(ptxrun, page):
+    page.open(report_of(ptxrun, comparison_record(), "html"))
+    assert each_of(page, "#comparison .badge", "it.innerText") == ["baseline", "faster", "slower", "unclear", "wrong"]
+    for phrase in ("1.250× (1.240 to 1.260)", "40 (+8)", f"{HOSTILE} is unclear: raise --budget", "3 elements of y"):
+        assert phrase in page.text("#comparison")
+    level = page.on(".interval .level", "it.x1.baseVal.value")
+    spans = each_of(page, ".interval .span", "[it.x1.baseVal.value, it.x2.baseVal.value]")
+    assert [[end > level for end in span] for span in spans] == [[True, True], [False, False], [False, True]]
+
+
+def test_the_page_of_a_sweep_ranks_and_plots(ptxrun, page):
+    page.open(report_of(ptxrun, sweep_record(), "html"))
+    names = each_of(page, "#ranking td:nth-child(2)", "it.innerText")
+    assert (len(names), names[:3]) == (11, ["block=256 unroll=4", "block=256 unroll=2", "block=128 unroll=4"])
+    assert "best" in page.text("#ranking tbody tr")
+    assert HOSTILE in page.text("#failures")
+    assert each_of(page, "#plots svg", "it.querySelectorAll('.point').length") == [11, 11]
+    assert each_of(page, ".heat tbody th", "it.innerText") == ["64", "128", "256", "1024"]
+    assert page.text(".heat tr:nth-child(3) td:last-child.best") == "70.0 µs"
+    assert page.text(".heat tr:nth-child(4) td:last-child") == "fault"
+    page.mouse("mouseMoved", "#plots .point.best")
+    assert page.text("#tooltip").split("\n") == ["block=256 unroll=4", "70.0 µs"]
+
+
+def test_the_pages_of_measurements_on_the_simulator_show_instructions(ptxrun, page, tmp_path):
+    for verb, words, phrase in [
+        ("bench", [], "Instructions"),
+        ("compare", modules(tmp_path, "right", "no_z", "faults"), "Where z differs"),
+        ("sweep", ["--set", "block=1,2,2048"], "Instructions against block"),
+    ]:
+        ptxrun(doubling(tmp_path), *words, "--html", tmp_path / f"{verb}.html", verb=verb)
+        page.open(tmp_path / f"{verb}.html")
+        assert phrase in page.text("main")
+        assert page.problems() == []
+
+
+def test_merged_shards_name_a_best_only_when_all_are_finished(ptxrun, tmp_path):
+    def shard(number, median, **more):
+        campaign = {"cache": "cold", "combinations": 2, "shard": number, "shards": 2}
+        result = measured(number - 1, f"n={number}", median, swept={"n": number}, **more)
+        record = sweep_record() | {"results": [result], "campaign": campaign}
+        record["device"]["name"] = f"GPU {number}"
+        return save(tmp_path, record, f"{number}.json")
+
+    first = shard(1, 100, remeasured=True)
+    merged = ptxrun.command("report", first, shard(2, 50, remeasured=True))
+    assert "best: n=2, 50.0 µs\n" in merged.stdout
+    assert "slower 0.50" in merged.stdout
+    assert "the devices differ" in merged.stderr
+    assert "no best is named" in ptxrun.command("report", first, shard(2, 50, partial=True)).stdout

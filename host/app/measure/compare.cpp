@@ -5,6 +5,7 @@
 #include "app/device_choice.h"
 #include "app/measure/commands.h"
 #include "app/measure/saved_comparison.h"
+#include "app/measure/slowdown_limit.h"
 #include "app/measure/workbench.h"
 #include "app/task.h"
 #include "base/paths.h"
@@ -91,7 +92,7 @@ void conclude_comparison(record::Record& record, const Options& options) {
   record.diagnostics.insert(record.diagnostics.begin(), shown.all().begin(), shown.all().end());
   record.status = std::max(record.status, worst_status(record.results));
   if (record.command == "bench" && !record.results.empty()) record.checks = record.results[0].checks;
-  if (options.slowdown_limit) fail_regressions(record, *options.slowdown_limit);
+  enforce_slowdown_limit(record, options);
 }
 
 Task task_of(const std::string& command, decltype(&bench_job) job, const Options& options) {

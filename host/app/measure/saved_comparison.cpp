@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "app/measure/slowdown_limit.h"
 #include "app/publisher.h"
 #include "app/report_command.h"
 #include "base/file_kind.h"
+#include "record/ranking.h"
 #include "record/verdict.h"
 
 namespace ptxrun::app {
@@ -17,9 +19,7 @@ record::Result result_in(const record::Record& saved, const std::string& path) {
   record::Result result{
       .params = saved.params, .modules = saved.modules, .status = saved.status, .checks = saved.checks};
   if (!saved.results.empty()) {
-    const auto best =
-        std::ranges::find(saved.results, saved.campaign ? saved.campaign->best : std::nullopt, &record::Result::index);
-    result = best != saved.results.end() ? *best : saved.results.front();
+    result = saved.command == "sweep" ? *record::ranked(saved.results).front() : saved.results.front();
   } else if (saved.device.is_simulator()) {
     for (const record::Operation& operation : saved.operations)
       result.instructions += operation.timed ? operation.instructions : 0;
@@ -30,7 +30,8 @@ record::Result result_in(const record::Record& saved, const std::string& path) {
     refuse({}, fmt::format("'{}' holds no times", path), "save one with `ptxrun bench SPEC --json FILE`");
   }
   result.name = path;
-  result.verdict.clear();
+  result.verdict = result.status == Status::ok ? "" : "wrong";
+  result.advice.clear();
   result.speedup.reset();
   result.speedup_interval.clear();
   return result;
@@ -48,6 +49,7 @@ void warn_of_differences(const record::Record& first, const record::Record& othe
   const auto cache_of = [](const record::Record& each) { return each.campaign ? each.campaign->cache : "no flush"; };
   compare("devices", first.device.name, other.device.name);
   compare("drivers", first.device.driver, other.device.driver);
+  compare("modes", first.mode, other.mode);
   compare("timers", first.timer, other.timer);
   compare("caches", cache_of(first), cache_of(other));
 }
@@ -55,6 +57,11 @@ void warn_of_differences(const record::Record& first, const record::Record& othe
 void compare_into(record::Record& record, const Options& options) {
   if (options.operands.empty())
     refuse({}, fmt::format("'{}' is a saved record, and needs another to compare with", options.spec));
+  if (options.watch || options.overrides.variant || !options.overrides.params.empty() ||
+      !options.overrides.modules.empty()) {
+    refuse({}, "--set, --module, --variant and --watch do not apply to saved records",
+           "give `compare` a spec to run it again");
+  }
   const record::Record first = load_record(options.spec);
   record.device = first.device;
   record.timer = first.timer;
@@ -72,7 +79,7 @@ void compare_into(record::Record& record, const Options& options) {
     record.results.push_back(std::move(result));
   }
   record.status = std::min(worst_status(record.results), Status::mismatch);
-  if (options.slowdown_limit) fail_regressions(record, *options.slowdown_limit);
+  enforce_slowdown_limit(record, options);
 }
 
 }  // namespace

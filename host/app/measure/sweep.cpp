@@ -47,12 +47,12 @@ bool is_settled(const record::Record& record, uint64_t index) {
 }
 
 // The lowest of many noisy medians is low by luck, so the best few are measured again, side by side.
+// So is a lone one, which may have to be ranked against those of other shards.
 void hold_finals(const std::vector<Candidate>& candidates, Workbench& workbench, record::Record& record) {
   std::vector<uint64_t> finalists;
   for (const record::Result* result : record::ranked(record.results)) {
     if (result->median_us && finalists.size() < kFinalists) finalists.push_back(result->index);
   }
-  if (finalists.size() < 2) return;
   Contenders contenders;
   for (const uint64_t index : finalists) contenders.push_back(workbench.prepare(candidates[index]));
   workbench.measure(contenders, kFinalsSeconds, "measuring the best again");

@@ -111,6 +111,7 @@ void Workbench::load(const Candidate& candidate, Contender& contender, record::R
   result.kernels.clear();
   result.diagnostics.clear();
   record::Record notes;
+  const size_t known_inputs = record_.inputs.size();
   const auto keep_inputs = [&] { add_missing(record_.inputs, notes.inputs); };
   try {
     contender.plan = plan_for(candidate.applied_to(spec_), device(), options_, notes);
@@ -123,10 +124,10 @@ void Workbench::load(const Candidate& candidate, Contender& contender, record::R
   result.params = notes.params;
   result.modules = notes.modules;
   result.diagnostics = notes.diagnostics;
-  if (record_.modules.empty()) {
-    record_.modules = notes.modules;
-    supervisor_.checkpoint(record_);
-  }
+  const bool is_first = record_.modules.empty();
+  if (is_first) record_.modules = notes.modules;
+  // Even after a hang, the files must be known: they are watched, and no report may replace one.
+  if (is_first || record_.inputs.size() > known_inputs) supervisor_.checkpoint(record_);
   if (std::ranges::none_of(contender.plan.operations, &plan::Operation::timed))
     refuse({}, "the spec has no timed operation to measure");
 

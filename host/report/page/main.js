@@ -4,7 +4,10 @@ function showPage() {
   const record = JSON.parse(document.getElementById("record").textContent);
   const run = { record, operations: linkOperations(record) };
   const outcome = [diagnosticsSection, checksSection];
-  const timing = [figuresSection, adviceSection, timelineSection, busySection, criticalPathSection];
+  const timing = [
+    benchSection, comparisonSection, sweepSection, sweepPlotsSection, wrongResultsSection,
+    figuresSection, adviceSection, timelineSection, busySection, criticalPathSection,
+  ];
   const sections = [
     headerSection,
     ...(record.status === "ok" ? [...timing, ...outcome] : [...outcome, ...timing]),

@@ -1,8 +1,12 @@
 // The headline figures, the advice, what was busy, and the critical path.
 
+function figure(title, value, note) {
+  return element("div.figure", element("span.muted", title), element("strong", value), element("span.muted", note));
+}
+
 function figuresSection({ record }) {
-  const figure = (title, value, note) =>
-    element("div.figure", element("span.muted", title), element("strong", value), element("span.muted", note));
+  // A benchmark has its own figures, and those of a single run would only compete with them.
+  if (record.results) return null;
   const { overlap } = record;
   const how = record.device.kind === "cpu" ? "CPU time in the simulator" : `timed by ${record.timer}`;
   const figures = [

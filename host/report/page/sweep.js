@@ -1,0 +1,107 @@
+// A sweep's ranking and plots.
+
+// What a sweep is ranked by: the time, or on the simulator the instruction count. Null if it has neither.
+function costOf(result) {
+  return result.status === "ok" ? (result.median_us ?? result.instructions ?? null) : null;
+}
+
+// As in the terminal: those that were measured again come first.
+function rankedResults(results) {
+  const isLate = (each) => Number(!each.remeasured);
+  return results.filter((each) => costOf(each) != null).sort((a, b) => isLate(a) - isLate(b) || costOf(a) - costOf(b));
+}
+
+function sweepSection({ record }) {
+  if (record.command !== "sweep" || !record.results) return null;
+  const { results, campaign = {} } = record;
+  const ranked = rankedResults(results).map((each, index) => ({ ...each, rank: index + 1 }));
+  const failed = results.filter((each) => each.status !== "ok");
+  const best = ranked.find((each) => each.index === campaign.best);
+  const standing = (each) => each === best ? element("span.badge.good", "best")
+    : each.partial ? "cut short" : each.verdict && [element(`span.badge.${toneOf(each)}`, each.verdict), " ", speedupText(each)];
+  const columns = [
+    { title: "#", number: true, cell: (each) => withCommas(each.rank) },
+    { title: "Combination", cell: (each) => each.name },
+    ...kFigureColumns,
+    usageColumn("Registers", (usage) => usage.registers),
+    { title: "Against the best", cell: standing },
+  ];
+  const failureColumns = [
+    { title: "Combination", cell: (each) => each.name },
+    { title: "Outcome", cell: (each) => element("span.badge.bad", failureName(each)) },
+    { title: "Cause", cell: causeOfFailure },
+  ];
+  const note = joinPresent([
+    counted(results.length, "combination"), campaign.shards > 1 && `shard ${campaign.shard ?? 1} of ${campaign.shards}`, methodText(record)]);
+  return [
+    ranked.length > 0 && section("ranking", ["Ranking", element("span.muted", note)], tableWithoutEmptyColumns(columns, ranked)),
+    failed.length > 0 && section("failures", ["Combinations that failed"], table(failureColumns, failed, 10)),
+  ];
+}
+
+// Each swept name with its values: numbers in order, and anything else as it was given.
+function sweptAxes(results) {
+  return Object.keys(results[0].swept ?? {}).map((name) => {
+    const valueOf = (result) => String(result.swept?.[name]);
+    const values = [...new Set(results.map(valueOf))];
+    if (values.every((value) => Number.isFinite(Number(value)))) values.sort((a, b) => a - b);
+    const places = new Map(values.map((value, place) => [value, place]));
+    return { name, values, placeOf: (result) => places.get(valueOf(result)) };
+  });
+}
+
+// The best of the ranked results for each key.
+function bestBy(ranked, keyOf) {
+  return new Map(ranked.map((each) => [keyOf(each), each]).reverse());
+}
+
+function formatCost(result) {
+  return result.median_us != null ? formatTime(result.median_us) : withCommas(result.instructions);
+}
+
+// Values are evenly spaced, which suits lists, steps and powers of two alike.
+function axisPlot({ name, values, placeOf }, ranked) {
+  const isTimed = ranked[0].median_us != null;
+  const title = `${isTimed ? "Time" : "Instructions"} against ${name}`;
+  const bests = [...bestBy(ranked, placeOf).values()].sort((a, b) => placeOf(a) - placeOf(b));
+  const mostPoints = 2000;
+  const shown = [...new Set([...ranked.slice(0, mostPoints), ...bests])];
+  const plot = new Plot(title, 560, [-0.3, values.length - 0.7], extent(shown.map(costOf))[1]);
+  const place = (each) => [plot.x(placeOf(each)), plot.y(costOf(each))];
+  const point = (each) => withTooltip(
+    shape(each === ranked[0] ? "circle.point.best" : "circle.point", { cx: place(each)[0], cy: place(each)[1], r: 4 }),
+    each.name, formatCost(each));
+  const stride = Math.ceil(values.length / 8);
+  const room = Math.floor(64 / Math.min(values.length, 8));
+  const label = (value) => (value.length > room ? `…${value.slice(1 - room)}` : value);
+  const ticks = values.map((value, index) => [index, label(value)]).filter(([index]) => index % stride === 0);
+  const yLabel = isTimed ? (value) => exactTime(value, plot.most) : new Intl.NumberFormat("en-US", { notation: "compact" }).format;
+  return element("div.stack", element("h3", title),
+    plot.render(ticks, yLabel, shape("polyline.trend", { points: bests.map(place).join(" ") }), shown.reverse().map(point)));
+}
+
+function heatMap([down, across], results, ranked) {
+  const mostValues = 64;
+  if (Math.max(down.values.length, across.values.length) > mostValues) return null;
+  const cells = bestBy(results, (each) => `${down.placeOf(each)} ${across.placeOf(each)}`);
+  const strength = linearScale(extent(ranked.map((each) => Math.log(costOf(each)))), [60, 4]);
+  const cell = (result) => {
+    if (!result || result.status === "ok" && costOf(result) == null) return element("td");
+    if (result.status !== "ok") return withTooltip(element("td.failed", failureName(result)), result.name, causeOfFailure(result));
+    const background = `color-mix(in srgb, var(--compute) ${strength(Math.log(costOf(result)))}%, var(--card))`;
+    return withTooltip(withStyle(element(result === ranked[0] ? "td.best" : "td", formatCost(result)), { background }), result.name);
+  };
+  const row = (value, y) => element("tr", element("th", value), across.values.map((_, x) => cell(cells.get(`${y} ${x}`))));
+  return element("div.stack", element("h3", `${down.name} (down) and ${across.name} (across); stronger is better`),
+    element("div.scroll", element("table.heat",
+      element("thead", element("tr", element("th"), across.values.map((value) => element("th", value)))),
+      element("tbody", down.values.map(row)))));
+}
+
+function sweepPlotsSection({ record: { command, results = [] } }) {
+  const ranked = command === "sweep" ? rankedResults(results) : [];
+  const axes = ranked.length > 1 ? sweptAxes(results) : [];
+  const note = element("span.muted", "A point for each combination; the line joins the best at each value");
+  return axes.length > 0 && section("plots", ["Plots", note],
+    element("div.columns.plots", axes.map((axis) => axisPlot(axis, ranked))), axes.length === 2 && heatMap(axes, results, ranked));
+}
