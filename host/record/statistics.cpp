@@ -27,13 +27,34 @@ double squared_deviations(std::span<const double> values) {
   return sum;
 }
 
-// A 20% trimmed mean: it ignores outliers as a median does, but does not stick to the timer's steps. Its error comes
-// from the winsorised values, and from the means of consecutive batches where those show that neighbours are alike.
-Location trimmed_location(std::vector<double> values) {
+// The timer's step as a fraction of the times, or 0 if they do not show one.
+double relative_step(std::span<const double> times) {
+  constexpr double kRoundingUs = 0.004;  // CUPTI converts its ticks to whole nanoseconds.
+  constexpr double kCoarsestUs = 1.1;
+  std::vector<double> sorted(times.begin(), times.end());
+  std::ranges::sort(sorted);
+  double step = INFINITY;
+  for (size_t k = 1; k < sorted.size(); ++k) {
+    if (sorted[k] - sorted[k - 1] > kRoundingUs) step = std::min(step, sorted[k] - sorted[k - 1]);
+  }
+  return step <= kCoarsestUs ? step / std::max(sorted[sorted.size() / 2], step) : 0;
+}
+
+// All but the lowest and highest fifth. Values a timer's step beyond those are no outliers: how often they occur is
+// all that tells of a change smaller than the step.
+std::span<const double> central_part(std::span<const double> sorted, double step) {
+  const size_t fifth = sorted.size() / 5;
+  return {std::ranges::lower_bound(sorted, sorted[fifth] - 1.5 * step),
+          std::ranges::upper_bound(sorted, sorted[sorted.size() - 1 - fifth] + 1.5 * step)};
+}
+
+// A trimmed mean: it ignores outliers as a median does, but does not stick to the timer's steps. Its error comes from
+// the winsorised values, and from the means of consecutive batches where those show that neighbours are alike.
+Location trimmed_location(std::vector<double> values, double step) {
   std::vector<double> sorted = values;
   std::ranges::sort(sorted);
   const size_t count = values.size();
-  const std::span<const double> kept = std::span(sorted).subspan(count / 5, count - 2 * (count / 5));
+  const std::span<const double> kept = central_part(sorted, step);
   for (double& value : values) value = std::clamp(value, kept.front(), kept.back());
   const auto kept_count = static_cast<double>(kept.size());
   Location location{mean_of(kept), std::sqrt(squared_deviations(values) / (kept_count * (kept_count - 1))),
@@ -62,7 +83,7 @@ double log_of_time(double microseconds) { return std::log(std::max(microseconds,
 Location log_location(std::span<const double> times) {
   std::vector<double> logs(times.size());
   std::ranges::transform(times, logs.begin(), log_of_time);
-  return trimmed_location(std::move(logs));
+  return trimmed_location(std::move(logs), relative_step(times));
 }
 
 Location log_ratio(std::span<const double> baseline, std::span<const double> candidate, Pairing pairing) {
@@ -73,7 +94,7 @@ Location log_ratio(std::span<const double> baseline, std::span<const double> can
   }
   std::vector<double> ratios(std::min(baseline.size(), candidate.size()));
   for (size_t k = 0; k < ratios.size(); ++k) ratios[k] = log_of_time(baseline[k]) - log_of_time(candidate[k]);
-  return trimmed_location(std::move(ratios));
+  return trimmed_location(std::move(ratios), std::max(relative_step(baseline), relative_step(candidate)));
 }
 
 }  // namespace
