@@ -3,12 +3,12 @@
 
 import argparse
 import json
-import os
 import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline import BYTES_PER_ELEMENT, ROOT, Record, run_example
+from driving import Record, make_parser, run_example
+from pipeline import BYTES_PER_ELEMENT
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def comparisons(elements: int, rounds: int) -> list[tuple[Case, Case]]:
 def measure(case: Case, timer: str, arguments: argparse.Namespace) -> float:
     """Prints the last repetition's diagnosis, and returns the median time in milliseconds."""
     flags = ("--device", arguments.device, "--timer", timer, "--repeat", str(arguments.repeat), *case.flags)
-    record: Record = run_example(arguments.ptxrun.resolve(), case.example, case.params, *flags)
+    record: Record = run_example(arguments.ptxrun, case.example, case.params, *flags)
     if arguments.out:
         (arguments.out / f"{case.label}_{timer}.json").write_text(json.dumps(record, separators=(",", ":")) + "\n")
     median = float(statistics.median(record.get("repetitions_us", [record["total_us"]]))) / 1000
@@ -54,9 +54,7 @@ def measure(case: Case, timer: str, arguments: argparse.Namespace) -> float:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--ptxrun", type=Path, default=os.environ.get("PTXRUN", ROOT / "build/ptxrun"), help="program")
-    parser.add_argument("--device", default="gpu", help="gpu, or a GPU's number")
+    parser = make_parser(__doc__)
     parser.add_argument("--timers", nargs="+", choices=["events", "cupti"], default=["events", "cupti"], help="timers")
     parser.add_argument("--mib", type=int, default=256, help="size of the array")
     parser.add_argument("--rounds", type=int, default=2000, help="work for each element")
@@ -65,8 +63,6 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if min(arguments.mib, arguments.rounds, arguments.repeat) < 1:
         parser.error("--mib, --rounds and --repeat must be at least 1")
-    if not arguments.ptxrun.is_file():
-        parser.error(f"{arguments.ptxrun} is missing; tools/run builds it")
     return arguments
 
 

@@ -2,33 +2,16 @@
 """Measures what launch_specs/pipeline.json gains from chunks, once its compute takes as long as its copies."""
 
 import argparse
-import json
-import os
 import statistics
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+from driving import Record, make_parser, run_example
+
 BYTES_PER_ELEMENT = 4
 BALANCE_TOLERANCE = 0.03
 BALANCE_ATTEMPTS = 6
-
-Record = dict[str, Any]
-
-
-def run_example(program: Path, name: str, params: dict[str, int], *flags: str) -> Record:
-    """One run of a shipped spec, which must pass its checks."""
-    command = [str(program), "run", f"launch_specs/{name}.json", *flags]
-    for param, value in params.items():
-        command += ["--set", f"{param}={value}"]
-    result = subprocess.run([*command, "--json", "-"], cwd=ROOT, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stderr}")
-    record: Record = json.loads(result.stdout)
-    return record
 
 
 @dataclass(frozen=True)
@@ -68,9 +51,7 @@ def print_median(label: str, records: list[Record]) -> float:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--ptxrun", type=Path, default=os.environ.get("PTXRUN", ROOT / "build/ptxrun"), help="program")
-    parser.add_argument("--device", default="gpu", help="gpu, or a GPU's number")
+    parser = make_parser(__doc__)
     parser.add_argument("--mib", type=int, default=1024, help="size of the array")
     parser.add_argument("--chunks", type=int, default=16, help="chunks to compare with one")
     parser.add_argument("--rounds", type=int, default=2000, help="first guess at the balance")
@@ -78,14 +59,12 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if min(arguments.mib, arguments.chunks, arguments.rounds, arguments.runs) < 1:
         parser.error("--mib, --chunks, --rounds and --runs must be at least 1")
-    if not arguments.ptxrun.is_file():
-        parser.error(f"{arguments.ptxrun} is missing; tools/run builds it")
     return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
-    pipeline = Pipeline(arguments.ptxrun.resolve(), arguments.device, arguments.mib * 2**20 // BYTES_PER_ELEMENT)
+    pipeline = Pipeline(arguments.ptxrun, arguments.device, arguments.mib * 2**20 // BYTES_PER_ELEMENT)
     rounds = balance(pipeline, arguments.rounds)
     whole, chunked = [], []
     # They take turns, so that a drift in the machine's speed reaches both.
