@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <set>
 
 #include "base/text.h"
 #include "record/ranking.h"
@@ -93,15 +95,22 @@ std::string unchecked_line(const record::Record& record) {
   return "nothing was checked: the spec has no \"expect\"\n";
 }
 
-std::string tolerance_hint(const record::Record& record) {
-  const auto may_be_rounding = [](const record::Check& check) {
-    return check.against_baseline && check.mismatches > 0 && check.unwritten == 0;
-  };
-  const auto has_one = [&](const record::Result& result) {
-    return std::ranges::any_of(result.checks, may_be_rounding);
-  };
-  return std::ranges::any_of(record.results, has_one) ? "if that is only rounding, allow for it with --rtol or --atol\n"
-                                                      : "";
+std::string baseline_hints(const record::Record& record) {
+  std::set<std::string> hints;
+  for (const record::Result& result : record.results) {
+    for (const record::Check& check : result.checks) {
+      if (!check.against_baseline || !check.worst || check.unwritten > 0) continue;
+      if (!std::isfinite(check.worst->error)) {
+        hints.insert(
+            "a NaN never matches the baseline; to accept one, give its buffer an \"expect\" with \"nan\": true\n");
+        continue;
+      }
+      if (&result == record.results.data())
+        hints.insert("the baseline's own results differ from one run to the next\n");
+      hints.insert("where the difference is only rounding, allow for it with --rtol or --atol\n");
+    }
+  }
+  return join(std::vector(hints.begin(), hints.end()), "");
 }
 
 std::string best_line(const record::Record& record, const std::vector<const record::Result*>& order,
@@ -196,7 +205,7 @@ std::string render_comparison(const record::Record& record, const Style& style) 
       if (!check.passed || style.verbose) notes += printable(result.name) + ": " + render_check(check, style);
     }
   }
-  return table.render() + "\n" + method_line(record) + notes + tolerance_hint(record) + unchecked_line(record);
+  return table.render() + "\n" + method_line(record) + notes + baseline_hints(record) + unchecked_line(record);
 }
 
 std::string render_sweep(const record::Record& record, const Style& style) {
@@ -221,7 +230,7 @@ std::string render_sweep(const record::Record& record, const Style& style) {
       failures += "  " + failure_line(*result);
       continue;
     }
-    table.add_row({std::to_string(passed), abridge(result->name, 60), median_cell(*result), error_cell(*result),
+    table.add_row({std::to_string(passed), abridge(result->name, 120), median_cell(*result), error_cell(*result),
                    count_cell(*result), rate_cell(*result), usage_cell(*result, {}, &record::KernelUsage::registers),
                    result->partial ? "cut short" : std::string(trim(result->verdict + " " + speedup_cell(*result)))});
   }

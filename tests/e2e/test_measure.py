@@ -79,6 +79,16 @@ def test_tolerances_against_the_baseline(ptxrun, flag, value, code):
 
 
 @simulator
+def test_a_nan_does_not_match_the_baseline(ptxrun, tmp_path):
+    spec = doubling(tmp_path)
+    spec["buffers"]["z"] = {"type": "f32", "values": [0, "nan"]}
+    outcome = ptxrun(spec, *modules(tmp_path, "longer"), verb="compare")
+    outcome.assert_status(1, "mismatch")
+    assert '"nan": true' in outcome.stdout
+    assert "--rtol" not in outcome.stdout
+
+
+@simulator
 def test_a_tolerance_does_not_loosen_expect(ptxrun):
     assert column(compare(ptxrun, "right", "wrong", flags=["--rtol", 10]), "verdict") == [None, "wrong"]
 
