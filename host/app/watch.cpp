@@ -18,8 +18,6 @@
 namespace ptxrun::app {
 namespace {
 
-using WallTime = std::chrono::system_clock::time_point;
-
 // Both the parent and its worker keep one, so that a new worker can take over from the parent's.
 class Watch {
  public:
@@ -31,8 +29,9 @@ class Watch {
           fresh(), options_, [this](record::Record& record, const Supervisor& supervisor) { work(record, supervisor); },
           [this](record::Record record) { publish(std::move(record)); });
       if (outcome.interrupted_by != 0) die_of(outcome.interrupted_by);
-      last_start_ = outcome.started;
       outcome.blame_focus();
+      note_files(outcome.record);
+      file_watch_.arm(files_, outcome.started);
       publish(std::move(outcome.record));
     }
   }
@@ -50,15 +49,17 @@ class Watch {
   void work(record::Record& record, const Supervisor& supervisor) {
     const std::optional<cuda::Context> kept_alive = open_context(supervisor);
     while (true) {
-      if (last_start_) {
+      if (file_watch_.is_armed()) {
         supervisor.announcer()({run::Activity::Kind::waiting, "waiting for a change"});
-        wait_for_change({files_.begin(), files_.end()}, *last_start_);
+        file_watch_.wait_for_change();
       }
-      last_start_ = std::chrono::system_clock::now();
+      const FileWatch::Time started = std::chrono::system_clock::now();
       supervisor.checkpoint(fresh());
       record = supervisor.attempt(fresh(), task_.job);
       if (record.status > Status::invalid) return;
       note_files(record);
+      // Before the result shows, since a change may follow it at once.
+      file_watch_.arm(files_, started);
       supervisor.deliver(record);
     }
   }
@@ -93,7 +94,7 @@ class Watch {
   const Task& task_;
   const Options& options_;
   std::set<std::string> files_;
-  std::optional<WallTime> last_start_;
+  FileWatch file_watch_;
   std::optional<record::Record> previous_;
 };
 

@@ -2,47 +2,39 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <thread>
 
 namespace ptxrun {
-namespace {
 
-struct FileStamp {
-  ino_t inode = 0;
-  off_t size = 0;
-  std::chrono::system_clock::time_point changed;
-
-  bool operator==(const FileStamp&) const = default;
-};
-
-std::vector<FileStamp> stamps_of(const std::vector<std::string>& files) {
-  std::vector<FileStamp> stamps;
-  for (const std::string& file : files) {
-    struct stat status{};
-    if (stat(file.c_str(), &status) != 0) status = {};
-    const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
-    stamps.push_back({status.st_ino, status.st_size, std::chrono::system_clock::time_point(changed)});
-  }
-  return stamps;
+FileWatch::Stamp FileWatch::stamp_of(const std::string& file) {
+  struct stat status{};
+  if (stat(file.c_str(), &status) != 0) return {};
+  const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+  return {status.st_ino, status.st_size, Time(changed)};
 }
 
-}  // namespace
-
-void wait_for_change(const std::vector<std::string>& files, std::chrono::system_clock::time_point since) {
-  constexpr std::chrono::milliseconds kInterval(8);
-  std::vector<FileStamp> stamps = stamps_of(files);
-  // A file server's clock may be ahead, and its files must not count as changed for ever.
-  const auto now = std::chrono::system_clock::now();
-  bool has_changed = std::ranges::any_of(
-      stamps, [&](const FileStamp& stamp) { return stamp.changed > since && stamp.changed <= now; });
-  while (true) {
-    std::this_thread::sleep_for(kInterval);
-    std::vector<FileStamp> latest = stamps_of(files);
-    if (latest == stamps && has_changed) return;
-    has_changed |= latest != stamps;
-    stamps = std::move(latest);
+void FileWatch::arm(const std::set<std::string>& files, Time read_at) {
+  stamps_.clear();
+  has_changed_ = false;
+  for (const std::string& file : files) {
+    const Stamp& stamp = stamps_[file] = stamp_of(file);
+    if (const auto known = after_last_wait_.find(file); known != after_last_wait_.end()) {
+      has_changed_ |= stamp != known->second;
+    } else {
+      // A file server's clock may be ahead, and its files must not count as changed for ever.
+      has_changed_ |= stamp.changed > read_at && stamp.changed <= std::chrono::system_clock::now();
+    }
   }
+}
+
+void FileWatch::wait_for_change() {
+  constexpr std::chrono::milliseconds kInterval(8);
+  do {
+    after_last_wait_ = stamps_;
+    std::this_thread::sleep_for(kInterval);
+    for (auto& [file, stamp] : stamps_) stamp = stamp_of(file);
+    has_changed_ |= stamps_ != after_last_wait_;
+  } while (!has_changed_ || stamps_ != after_last_wait_);
 }
 
 }  // namespace ptxrun
