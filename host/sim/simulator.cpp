@@ -34,6 +34,7 @@ const cuda::Driver& driver() {
     add_device_entries(entries);
     add_error_entries(entries);
     add_graph_entries(entries);
+    add_launch_entries(entries);
     add_memory_entries(entries);
     add_module_entries(entries);
     add_stream_entries(entries);
@@ -53,8 +54,9 @@ void reset(const Options& options) {
 uint64_t live_handles() {
   const std::scoped_lock lock(machine_mutex());
   const Machine& machine = *the_machine();
-  return machine.device_allocations + machine.pinned.size() + machine.modules.size() + machine.streams.size() +
-         machine.events.size() + machine.graphs.size() + machine.executable_graphs.size() + machine.context_references;
+  return machine.device_allocations + machine.pinned.size() + machine.modules.size() + machine.links.size() +
+         machine.streams.size() + machine.events.size() + machine.graphs.size() + machine.executable_graphs.size() +
+         machine.context_references;
 }
 
 uint64_t call_count() {

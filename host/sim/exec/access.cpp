@@ -38,24 +38,28 @@ Whereabouts whereabouts(const Warp& warp, ptx::Space space, uint64_t address, co
 }  // namespace
 
 std::byte* locate_lane(Warp& warp, const Op& op, unsigned lane, uint64_t address, Use use) {
-  const Window window = window_of(warp, op.space, address);
-  const uint64_t offset = address - window.start;
-  const bool inside = offset < window.size && op.size <= window.size - offset;
-  const bool aligned = offset % op.size == 0;
+  return locate_bytes(warp, op, lane, {op.space, address, op.size, op.size}, use);
+}
+
+std::byte* locate_bytes(Warp& warp, const Op& op, unsigned lane, const Reach& reach, Use use) {
+  const Window window = window_of(warp, reach.space, reach.address);
+  const uint64_t offset = reach.address - window.start;
+  const bool inside = offset < window.size && reach.size <= window.size - offset;
+  const bool aligned = offset % reach.alignment == 0;
   if (inside && aligned && (use == Use::read || !window.read_only)) {
     return window.memory + offset + lane * window.lane_stride;
   }
-  const Whereabouts where = whereabouts(warp, op.space, address, window);
+  const Whereabouts where = whereabouts(warp, reach.space, reach.address, window);
   constexpr std::array<std::string_view, 3> kVerbs = {"reads", "writes", "updates"};
   const std::string what =
-      fmt::format("{} {} at {}", kVerbs[static_cast<size_t>(use)], counted(op.size, "byte"), where.place);
+      fmt::format("{} {} at {}", kVerbs[static_cast<size_t>(use)], counted(reach.size, "byte"), where.place);
   if (!inside) {
     warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, what + ", " + where.bounds,
                "compare the launch's shape and arguments with the size of the memory");
   }
   if (!aligned) {
     warp.fault(op, lane, CUDA_ERROR_MISALIGNED_ADDRESS, what + ", which is misaligned",
-               fmt::format("the address must be a multiple of {}", op.size));
+               fmt::format("the address must be a multiple of {}", reach.alignment));
   }
   warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, what + ", which is read-only");
 }

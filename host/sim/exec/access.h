@@ -2,6 +2,7 @@
 
 #include "sim/exec/block.h"
 #include "sim/exec/lanes.h"
+#include "sim/exec/shared_window.h"
 
 // Turns the addresses of a memory instruction into checked host pointers. Every access goes through `locate`.
 namespace ptxrun::sim {
@@ -66,7 +67,8 @@ inline Window window_of(Warp& warp, ptx::Space space, uint64_t address) {
   }
   Block& block = warp.block();
   if (space == ptx::Space::shared) {
-    return {block.shared_memory().data(), base + kSharedStart, block.shared_memory().size()};
+    const auto [owner, start] = shared_window_of(block, address - base);
+    return {owner->shared_memory().data(), base + start, owner->shared_memory().size()};
   }
   if (space == ptx::Space::local) return {warp.local_memory(0), base, warp.local_size(), warp.local_size()};
   if (space == ptx::Space::param) {
@@ -81,6 +83,16 @@ inline Window window_of(Warp& warp, ptx::Space space, uint64_t address) {
 
 // One lane's bytes, or its fault.
 [[gnu::noinline]] std::byte* locate_lane(Warp& warp, const Op& op, unsigned lane, uint64_t address, Use use);
+
+// A run of bytes that `lane` uses in bulk, as an asynchronous copy or a matrix load does, with every check of an
+// ordinary access. `size` is not 0.
+struct Reach {
+  ptx::Space space = ptx::Space::generic;
+  uint64_t address = 0;
+  uint64_t size = 0;
+  uint64_t alignment = 1;
+};
+std::byte* locate_bytes(Warp& warp, const Op& op, unsigned lane, const Reach& reach, Use use);
 
 // The usual case: all lanes lie in one window, and are checked together. Returns false if they do not.
 template <typename Address>

@@ -29,6 +29,8 @@ void Block::start(uint64_t flat_index) {
   for_each_lane(barriers_in_use_, [&](unsigned number) { barriers_[number] = {}; });
   barriers_in_use_ = 0;
   instructions_ = 0;
+  states_.clear();
+  monitor_.start();
   for (Warp& warp : warps_) {
     warp.start();
     live_warps_ |= bit_of(warp.index());
@@ -43,6 +45,7 @@ void Block::advance() {
     moved = true;
   }
   if (!moved) report_deadlock();
+  if (finished()) monitor_.finish();
 }
 
 void Block::arrive(Warp& warp, unsigned barrier, Mask lanes, uint32_t expected_warps, Mask votes) {
@@ -71,6 +74,7 @@ void Block::check_barrier(const Warp& warp, unsigned number) {
   const bool all_here = (live_warps_ & ~barrier.complete) == 0;
   if (barrier.expected == 0 ? !all_here : std::popcount(barrier.complete) < static_cast<int>(barrier.expected)) return;
   completing_ = &barrier;
+  monitor_.on_barrier(barrier.complete);
   for_each_lane(barrier.complete, [&](unsigned index) {
     Warp& waiter = warps_[index];
     for (const Parked& parked : waiter.at_barriers()) {

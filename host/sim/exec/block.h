@@ -1,11 +1,15 @@
 #pragma once
 
+#include <any>
 #include <array>
+#include <map>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "base/diagnostic.h"
 #include "sim/exec/launch.h"
+#include "sim/exec/monitor.h"
 #include "sim/exec/warp.h"
 
 namespace ptxrun::sim {
@@ -41,6 +45,15 @@ class Block {
   const Launch& launch() const { return launch_; }
   const Program& program() const { return *launch_.program; }
   const Dim3& index() const { return index_; }
+  BlockMonitor& monitor() { return monitor_; }
+  std::vector<Warp>& warps() { return warps_; }
+
+  // State that a family of instructions keeps for itself. It is made when first wanted, afresh for each block.
+  template <typename State>
+  State& state() {
+    std::any& slot = states_[typeid(State)];
+    return slot.has_value() ? *std::any_cast<State>(&slot) : slot.emplace<State>();
+  }
   // Starts at address kSharedStart.
   std::span<std::byte> shared_memory() { return shared_; }
 
@@ -68,6 +81,8 @@ class Block {
   Mask barriers_in_use_ = 0;
   Mask live_warps_ = 0;
   uint64_t instructions_ = 0;
+  BlockMonitor monitor_{*this};
+  std::map<std::type_index, std::any> states_;
 };
 
 }  // namespace ptxrun::sim

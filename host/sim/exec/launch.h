@@ -9,6 +9,8 @@ namespace ptxrun::sim {
 
 inline constexpr uint32_t kMultiprocessors = 132;
 
+class LaunchMonitor;
+
 struct Launch {
   const Program* program = nullptr;
   const AddressSpace* memory = nullptr;
@@ -16,6 +18,7 @@ struct Launch {
   Dim3 block{};
   uint32_t dynamic_shared_bytes = 0;
   std::vector<std::byte> parameters;
+  LaunchMonitor* monitor = nullptr;
 };
 
 // Runs every block and returns the thread-instructions executed. A fault is thrown as a KernelError.

@@ -62,7 +62,8 @@ struct Segment {
   // The rest go to `exit.next`.
   Op exit;
   uint32_t target = kNone;
-  uint32_t instructions = 0;    // As written in the PTX.
+  uint32_t instructions = 0;  // As written in the PTX.
+  std::vector<const ptx::Instruction*> written;
   std::vector<uint32_t> table;  // The targets of an indexed branch.
 };
 

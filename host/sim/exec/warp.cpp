@@ -71,6 +71,7 @@ bool Warp::run_group(Group& group, uint64_t& instructions) {
       if (const Mask active = selected(op, lanes)) op.run(*this, op, active);
     }
     instructions += width * segment.instructions;
+    block_->monitor().count(at, width);
     const Op& exit = segment.exit;
     const Mask taken = selected(exit, lanes);
     const uint32_t to = taken != 0 ? segment.target : exit.next;
@@ -118,6 +119,7 @@ void Warp::finish_meeting(Mask members) {
   party_ = 0;
   for (const Parked& parked : meeting_) party_ |= parked.key == members ? parked.lanes : 0;
   if ((members & live_ & ~party_) != 0) return;
+  block_->monitor().on_warp_sync(*this, party_);
   for (const Parked& parked : meeting_) {
     if (parked.key != members) continue;
     if (parked.op->inner != nullptr) parked.op->inner(*this, *parked.op, parked.lanes);

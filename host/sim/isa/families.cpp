@@ -5,7 +5,12 @@ namespace ptxrun::sim {
 Family family_of(std::string_view opcode) {
   static const Opcodes opcodes = [] {
     Opcodes all;
+    add_async_copy_opcodes(all);
     add_atomic_opcodes(all);
+    add_cluster_opcodes(all);
+    add_half_opcodes(all);
+    add_matrix_opcodes(all);
+    add_video_opcodes(all);
     add_barrier_opcodes(all);
     add_bit_opcodes(all);
     add_collective_opcodes(all);

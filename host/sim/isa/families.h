@@ -15,7 +15,12 @@ using Opcodes = std::unordered_map<std::string_view, Family>;
 // Null for an opcode that the simulator lacks.
 Family family_of(std::string_view opcode);
 
+void add_async_copy_opcodes(Opcodes& opcodes);
 void add_atomic_opcodes(Opcodes& opcodes);
+void add_cluster_opcodes(Opcodes& opcodes);
+void add_half_opcodes(Opcodes& opcodes);
+void add_matrix_opcodes(Opcodes& opcodes);
+void add_video_opcodes(Opcodes& opcodes);
 void add_barrier_opcodes(Opcodes& opcodes);
 void add_bit_opcodes(Opcodes& opcodes);
 void add_collective_opcodes(Opcodes& opcodes);
@@ -32,6 +37,8 @@ void add_move_opcodes(Opcodes& opcodes);
 void decode_float_arithmetic(Decoder& decoder);
 // Likewise for bar.warp.sync.
 void decode_warp_barrier(Decoder& decoder);
+// And for st.async, st.bulk and red.async.
+void decode_async_store(Decoder& decoder);
 
 // What families, and the decoder, borrow from each other.
 Handler copy_handler(File file);

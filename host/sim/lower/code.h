@@ -51,6 +51,7 @@ struct CodeSegment {
   uint32_t target = kNone;
   std::vector<uint32_t> table;
   uint32_t instructions = 0;
+  std::vector<const ptx::Instruction*> written;
   std::vector<uint32_t> callees;       // Among the module's functions.
   std::optional<KernelError> refusal;  // Thrown if the segment can be reached.
 

@@ -109,6 +109,7 @@ void Decoder::decode_instruction(const ptx::Instruction& instruction) {
   modifiers_ = instruction.modifiers;
   const size_t first_segment = code_.segments.size() - 1;
   ++code_.segments.back().instructions;
+  code_.segments.back().written.push_back(&instruction);
   try {
     decode_guard();
     const Family family = family_of(instruction.opcode);

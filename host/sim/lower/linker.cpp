@@ -137,6 +137,7 @@ void Linker::append(uint32_t function, const Code& code) {
     segment.exit.next = relocated(from.exit.op.next);
     segment.target = relocated(from.target);
     segment.instructions = from.instructions;
+    segment.written = from.written;
     for (const uint32_t entry : from.table) segment.table.push_back(relocated(entry));
     if (!from.table.empty()) segment.exit.immediate = program_.segments.size() - 1;
   }

@@ -17,6 +17,7 @@
 namespace ptxrun::sim {
 
 inline constexpr uint64_t kDeviceMemory = uint64_t{80} << 30;
+inline constexpr int kArchitecture = 90;
 inline constexpr int kThreadsPerBlock = 1024;
 inline constexpr Dim3 kLargestBlock = {1024, 1024, 64};
 inline constexpr Dim3 kLargestGrid = {INT32_MAX, 65535, 65535};
@@ -94,12 +95,15 @@ struct Kernel {
   std::unique_ptr<const Program> program;
   int dynamic_shared_limit = 0;
   int carveout = -1;
+  bool allows_large_clusters = false;
 };
 
 struct Module {
   std::shared_ptr<const LoadedModule> loaded;
   std::map<uint32_t, CUfunction> kernels;  // Those asked for so far.
 };
+
+struct Link;
 
 struct PinnedMemory {
   uint64_t address = 0;  // On the device; 0 for the caller's own memory, which is not mapped.
@@ -136,6 +140,7 @@ struct Machine {
   std::map<const std::byte*, PinnedMemory> pinned;
   Handles<CUmodule, Module> modules;
   Handles<CUfunction, Kernel> kernels;
+  Handles<CUlinkState, Link> links;
   Handles<CUstream, Stream> streams;
   Handles<CUevent, Event> events;
   Handles<CUgraph, Graph> graphs;
@@ -189,6 +194,7 @@ inline constexpr auto kEntry = &Entry<kBody, kNeeds>::call;
 void add_device_entries(cuda::Driver& driver);
 void add_error_entries(cuda::Driver& driver);
 void add_graph_entries(cuda::Driver& driver);
+void add_launch_entries(cuda::Driver& driver);
 void add_memory_entries(cuda::Driver& driver);
 void add_module_entries(cuda::Driver& driver);
 void add_stream_entries(cuda::Driver& driver);
