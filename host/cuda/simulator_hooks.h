@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,7 +20,14 @@ class SimulatorHooks {
     std::vector<Diagnostic> diagnostics;  // The cause first, at its line of PTX.
   };
 
+  using Progress = std::function<void(uint64_t tag, uint64_t blocks_done, uint64_t blocks)>;
+
   virtual ~SimulatorHooks() = default;
+
+  // Whether to look for races on shared memory, as it does at first.
+  virtual void set_race_check(bool on) = 0;
+  // Called a few times a second during a long launch, from any one thread at a time. It must not call the driver.
+  virtual void set_progress(Progress progress) = 0;
 
   // Names let a report say "y[1024]" and "scale.ptx:40".
   virtual void name_allocation(CUdeviceptr start, std::string name, size_t element_size) = 0;

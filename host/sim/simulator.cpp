@@ -8,6 +8,16 @@ namespace {
 
 class Hooks : public cuda::SimulatorHooks {
  public:
+  void set_race_check(bool on) override {
+    const std::scoped_lock lock(machine_mutex());
+    the_machine()->checks_races = on;
+  }
+
+  void set_progress(Progress progress) override {
+    const std::scoped_lock lock(machine_mutex());
+    the_machine()->progress = std::move(progress);
+  }
+
   void name_allocation(CUdeviceptr start, std::string name, size_t element_size) override {
     const std::scoped_lock lock(machine_mutex());
     the_machine()->memory.name(start, std::move(name), element_size);

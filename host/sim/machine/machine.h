@@ -148,6 +148,8 @@ struct Machine {
   std::map<CUstream, Capture> captures;
   WorkQueue work;
 
+  bool checks_races = true;
+  cuda::SimulatorHooks::Progress progress;
   std::optional<uint64_t> running_launch;  // Its tag.
   std::map<uint64_t, uint64_t> instruction_counts;
 };
