@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "sim/isa/float_modes.h"
+#include "sim/isa/half.h"
 
 // Comparison and selection. Every test is one of a few relations, with its operands swapped or its answer inverted.
 namespace ptxrun::sim {
@@ -8,6 +9,7 @@ namespace comparison {
 namespace {
 
 constexpr std::string_view kTypes = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64";
+constexpr std::string_view kComparedTypes = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64 f16 f16x2 bf16 bf16x2";
 
 enum class Relation : uint8_t { equal, less, at_most, less_or_greater, ordered };
 
@@ -87,15 +89,26 @@ Handler select_handler(File file) {
   return for_file(file, []<typename T>(T) { return tuned<select<T>>(); });
 }
 
-// Compares operands 1 and 2.
-void emit_test(Decoder& decoder, ptx::Type type, Value result) {
-  const std::span<const Test> tests = is_float(type) ? std::span<const Test>(kFloatTests) : kIntegerTests;
+// Compares operands 1 and 2, with an answer for each half of a pair. Halves are compared as f32.
+std::vector<Value> emit_tests(Decoder& decoder, ptx::Type type, std::optional<Value> only_result = std::nullopt) {
+  const ptx::Type compared = is_half(type) ? kSingleType : type;
+  const std::span<const Test> tests = is_float(compared) ? std::span<const Test>(kFloatTests) : kIntegerTests;
   const auto test = std::ranges::find_if(tests, [&](const Test& each) { return decoder.take(each.name); });
   if (test == tests.end()) decoder.unsupported();
-  const bool flushes = type.name == "f32" && decoder.take("ftz");
-  std::vector<Value> sources = {float_source(decoder, 1, type, flushes), float_source(decoder, 2, type, flushes)};
-  if (test->swaps) std::swap(sources[0], sources[1]);
-  decoder.emit(compare_handler(type, test->relation), {result}, sources).op.mode = test->inverts ? kAllLanes : 0;
+  const bool flushes = is_float(type) && decoder.take("ftz");
+  const auto read = [&](size_t index) {
+    return is_half(type) ? widened_halves(decoder, index, type, flushes)
+                         : std::vector{float_source(decoder, index, type, flushes && type.size == 4)};
+  };
+  const std::vector<Value> left = read(test->swaps ? 2 : 1);
+  const std::vector<Value> right = read(test->swaps ? 1 : 2);
+  std::vector<Value> answers;
+  for (size_t index = 0; index < left.size(); ++index) {
+    answers.push_back(only_result ? *only_result : decoder.temporary(File::predicate));
+    Step& step = decoder.emit(compare_handler(compared, test->relation), {answers.back()}, {left[index], right[index]});
+    step.op.mode = test->inverts ? kAllLanes : 0;
+  }
+  return answers;
 }
 
 // What joins the comparison with operand 3; null if there is none.
@@ -109,35 +122,54 @@ Handler take_combination(Decoder& decoder) {
   return nullptr;
 }
 
+void combine_answers(Decoder& decoder, Handler combine, std::vector<Value>& answers) {
+  if (combine == nullptr) return;
+  for (Value& answer : answers)
+    answer = decoder.compute(combine, File::predicate, {answer, decoder.source(3, kPredicate)});
+}
+
 void decode_setp(Decoder& decoder) {
-  const ptx::Type type = decoder.take_type(kTypes);
+  const ptx::Type type = decoder.take_type(kComparedTypes);
   const Handler combine = take_combination(decoder);
   const ptx::Operand& results = decoder.operand(0);
   const bool is_pair = results.kind == ptx::Operand::Kind::pair;
-  if (combine == nullptr && !is_pair) return emit_test(decoder, type, decoder.result(0, kPredicate));
-
-  std::vector<Value> answers = {decoder.temporary(File::predicate)};
-  emit_test(decoder, type, answers[0]);
-  if (is_pair) answers.push_back(decoder.compute(invert_predicate, File::predicate, {answers[0]}));
-  for (Value& answer : answers) {
-    if (combine != nullptr) answer = decoder.compute(combine, File::predicate, {answer, decoder.source(3, kPredicate)});
+  if (is_half_pair(type) && !is_pair) decoder.invalid("it needs two results, as in p|q");
+  if (combine == nullptr && !is_pair) {
+    emit_tests(decoder, type, decoder.result(0, kPredicate));
+    return;
   }
+  std::vector<Value> answers = emit_tests(decoder, type);
+  if (is_pair && answers.size() == 1)
+    answers.push_back(decoder.compute(invert_predicate, File::predicate, {answers[0]}));
+  combine_answers(decoder, combine, answers);
   for (size_t index = 0; index < answers.size(); ++index) {
     decoder.emit(copy_handler(File::predicate), {decoder.result(is_pair ? results.parts[index] : results, kPredicate)},
                  {answers[index]});
   }
 }
 
+// A float's 1, or an integer's every bit.
+uint32_t truth_of(ptx::Type type) {
+  if (is_half(type)) return is_bfloat(type) ? 0x3F80 : 0x3C00;
+  return is_float(type) ? to_lane(1.0F) : UINT32_MAX;
+}
+
 void decode_set(Decoder& decoder) {
-  const ptx::Type result_type = decoder.take_type("u32 s32 f32");
-  const ptx::Type type = decoder.take_type(kTypes);
+  const ptx::Type result_type = decoder.take_type("u16 s16 u32 s32 f32 f16 f16x2 bf16 bf16x2");
+  const ptx::Type type = decoder.take_type(kComparedTypes);
+  if (is_half_pair(result_type) && !is_half_pair(type)) decoder.unsupported();
   const Handler combine = take_combination(decoder);
-  const Value answer = decoder.temporary(File::predicate);
-  emit_test(decoder, type, answer);
-  if (combine != nullptr) decoder.emit(combine, {answer}, {answer, decoder.source(3, kPredicate)});
-  const Value yes = decoder.constant(File::narrow, is_float(result_type) ? to_lane(1.0F) : UINT32_MAX);
-  decoder.emit(select_handler(File::narrow), {decoder.result(0, result_type)},
-               {yes, decoder.constant(File::narrow, 0), answer});
+  std::vector<Value> answers = emit_tests(decoder, type);
+  combine_answers(decoder, combine, answers);
+  const Value result = decoder.result(0, result_type);
+  const Value yes = decoder.constant(File::narrow, truth_of(result_type));
+  const Value no = decoder.constant(File::narrow, 0);
+  if (answers.size() == 1) {
+    decoder.emit(select_handler(File::narrow), {result}, {yes, no, answers[0]});
+    return;
+  }
+  for (Value& answer : answers) answer = decoder.compute(select_handler(File::narrow), File::narrow, {yes, no, answer});
+  decoder.emit(pack_halves_handler(), {result}, answers);
 }
 
 void decode_selp(Decoder& decoder) {

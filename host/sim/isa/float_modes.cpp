@@ -32,6 +32,16 @@ void set_rounding(Step& step, Rounding rounding) {
   step.op.mode = static_cast<uint32_t>(rounding);
 }
 
+bool take_xorsign_abs(Decoder& decoder) {
+  return decoder.instruction().has("abs") && decoder.take("xorsign") && decoder.take("abs");
+}
+
+Fusable fusable_of(std::string_view opcode) {
+  if (opcode == "add") return Fusable::sum;
+  if (opcode == "sub") return Fusable::difference;
+  return opcode == "mul" ? Fusable::product : Fusable::no;
+}
+
 Handler flush_handler(ptx::Type type) {
   return for_float(type, []<typename T>(T) { return vectorised<flushed<T>>(); });
 }

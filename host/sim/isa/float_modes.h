@@ -9,6 +9,9 @@
 // which spares a handler for each combination.
 namespace ptxrun::sim {
 
+inline constexpr ptx::Type kSingleType = {ptx::Type::Kind::floating, 4, "f32"};
+inline constexpr ptx::Type kDoubleType = {ptx::Type::Kind::floating, 8, "f64"};
+
 // In the order of `take_rounding`.
 enum class Rounding : uint8_t { nearest, toward_zero, down, up };
 
@@ -16,6 +19,14 @@ enum class Rounding : uint8_t { nearest, toward_zero, down, up };
 std::optional<Rounding> take_rounding(Decoder& decoder);
 // Makes the step's handler run under that rounding.
 void set_rounding(Step& step, Rounding rounding);
+
+// Of min and max.
+bool take_xorsign_abs(Decoder& decoder);
+
+// How an opcode takes part in contraction, if it has no rounding modifier.
+Fusable fusable_of(std::string_view opcode);
+// As `fused_handler`, for .ftz.f32.
+Handler flushing_fused_handler(bool negate_product, bool negate_addend);
 
 // An f32 operation gives this one NaN. An f64 one keeps payloads.
 template <typename T>

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "sim/isa/float_modes.h"
+#include "sim/isa/half.h"
 
 // f32 and f64 arithmetic.
 namespace ptxrun::sim {
@@ -58,6 +59,18 @@ T extreme(T a, T b) {
   return canonical(a == b ? if_equal : if_unequal);
 }
 
+template <bool kMost, bool kSpreadsNan>
+float extreme_magnitude(float a, float b) {
+  const float result = extreme<float, kMost, kSpreadsNan>(std::abs(a), std::abs(b));
+  return std::isnan(result) || std::signbit(a) == std::signbit(b) ? result : -result;
+}
+
+// For the .ftz forms that take part in contraction, each of which must be one step.
+template <auto kFunction, typename... Floats>
+float flushing(Floats... sources) {
+  return flushed(kFunction(flushed(sources)...));
+}
+
 // Approximate instructions are computed in double, which is well within their stated error.
 template <typename T>
 T reciprocal_root(T a) {
@@ -95,7 +108,6 @@ struct Form {
   Handler handler = nullptr;
   size_t sources = 1;
   std::optional<Rounding> rounding;
-  Fusable fusable = Fusable::no;  // If it has no modifier.
   bool may_saturate = false;
 };
 
@@ -108,36 +120,51 @@ void emit_form(Decoder& decoder, ptx::Type type, const Form& form) {
   const Value result = decoder.result(0, type);
   Step& step = decoder.emit(form.handler, {result}, std::move(sources));
   if (form.rounding) set_rounding(step, *form.rounding);
-  if (!form.rounding && !flushes && !saturates) step.fusable = form.fusable;
+  if (!form.rounding) step.fusable = fusable_of(decoder.instruction().opcode);
   if (flushes) decoder.emit(flush_handler(type), {result}, {result});
   if (saturates) decoder.emit(saturate_handler(type), {result}, {result});
+}
+
+template <auto kFunction, typename... Sources>
+Handler plain_or_flushing(Decoder& decoder) {
+  if constexpr ((std::is_same_v<Sources, float> && ...)) {
+    if (decoder.take("ftz")) return vectorised<flushing<kFunction, Sources...>>();
+  }
+  return vectorised<kFunction>();
 }
 
 template <typename T>
 Form basic_form(Decoder& decoder, std::string_view opcode) {
   const std::optional<Rounding> rounding = take_rounding(decoder);
-  if (opcode == "add") return {vectorised<add<T>>(), 2, rounding, Fusable::sum, true};
-  if (opcode == "sub") return {vectorised<subtract<T>>(), 2, rounding, Fusable::difference, true};
-  if (opcode == "mul") return {vectorised<multiply<T>>(), 2, rounding, Fusable::product, true};
+  if (opcode == "add") return {plain_or_flushing<add<T>, T, T>(decoder), 2, rounding, true};
+  if (opcode == "sub") return {plain_or_flushing<subtract<T>, T, T>(decoder), 2, rounding, true};
+  if (opcode == "mul") return {plain_or_flushing<multiply<T>, T, T>(decoder), 2, rounding, true};
   if (!rounding) decoder.unsupported();
   if (opcode == "div") return {vectorised<divide<T>>(), 2, rounding};
   if (opcode == "rcp") return {vectorised<reciprocal<T>>(), 1, rounding};
   if (opcode == "sqrt") return {per_lane<root<T>>(), 1, rounding};
   if (opcode != "fma" && opcode != "mad") decoder.unsupported();
-  return {vectorised<fused<T>>(), 3, rounding, Fusable::no, true};
+  return {plain_or_flushing<fused<T>, T, T, T>(decoder), 3, rounding, true};
+}
+
+template <typename T, bool kMost>
+Handler extreme_handler(Decoder& decoder) {
+  if (decoder.instruction().operands.size() > 3) decoder.unsupported();
+  const bool spreads_nan = sizeof(T) == 4 && decoder.take("NaN");
+  if (sizeof(T) == 4 && take_xorsign_abs(decoder)) {
+    return spreads_nan ? per_lane<extreme_magnitude<kMost, true>>() : per_lane<extreme_magnitude<kMost, false>>();
+  }
+  return spreads_nan ? per_lane<extreme<float, kMost, true>>() : vectorised<extreme<T, kMost, false>>();
 }
 
 template <typename T>
 Form exact_form(Decoder& decoder, std::string_view opcode) {
   if (opcode == "abs") return {vectorised<magnitude<T>>()};
-  if (opcode == "neg") return {vectorised<negate<T>>()};
+  if (opcode == "neg") return {plain_or_flushing<negate<T>, T>(decoder)};
   if (opcode == "copysign") return {vectorised<with_sign_of<T>>(), 2};
-  if (opcode != "min" && opcode != "max") return basic_form<T>(decoder, opcode);
-  if (decoder.instruction().operands.size() > 3) decoder.unsupported();
-  if (sizeof(T) == 4 && decoder.take("NaN")) {
-    return {opcode == "max" ? per_lane<extreme<float, true, true>>() : per_lane<extreme<float, false, true>>(), 2};
-  }
-  return {opcode == "max" ? vectorised<extreme<T, true, false>>() : vectorised<extreme<T, false, false>>(), 2};
+  if (opcode == "min") return {extreme_handler<T, false>(decoder), 2};
+  if (opcode == "max") return {extreme_handler<T, true>(decoder), 2};
+  return basic_form<T>(decoder, opcode);
 }
 
 Form approximate_f32_form(Decoder& decoder, std::string_view opcode) {
@@ -176,20 +203,36 @@ void decode_testp(Decoder& decoder) {
   decoder.emit_simple(handler, kPredicate, {type}).sources.push_back(decoder.constant(File::narrow, kClasses[test]));
 }
 
+// Calls `choose` with the two flags as constants.
+template <typename Choose>
+Handler for_signs(bool negate_product, bool negate_addend, Choose choose) {
+  const auto with = [&](auto first) {
+    return negate_addend ? choose(first, std::true_type{}) : choose(first, std::false_type{});
+  };
+  return negate_product ? with(std::true_type{}) : with(std::false_type{});
+}
+
 }  // namespace
 }  // namespace floating
 
 void decode_float_arithmetic(Decoder& decoder) {
+  if (has_half_type(decoder.instruction())) return decode_half_arithmetic(decoder);
   const ptx::Type type = decoder.take_type("f32 f64");
   floating::emit_form(decoder, type, floating::take_form(decoder, type));
 }
 
 Handler fused_handler(File file, bool negate_product, bool negate_addend) {
-  const auto choose = [&]<typename T>(T) {
-    if (negate_product) return vectorised<floating::fused<T, true, false>>();
-    return negate_addend ? vectorised<floating::fused<T, false, true>>() : vectorised<floating::fused<T>>();
-  };
-  return file == File::wide ? choose(double{}) : choose(float{});
+  return floating::for_signs(negate_product, negate_addend, [&]<typename Product, typename Addend>(Product, Addend) {
+    return file == File::wide ? vectorised<floating::fused<double, Product::value, Addend::value>>()
+                              : vectorised<floating::fused<float, Product::value, Addend::value>>();
+  });
+}
+
+Handler flushing_fused_handler(bool negate_product, bool negate_addend) {
+  using namespace floating;
+  return for_signs(negate_product, negate_addend, []<typename Product, typename Addend>(Product, Addend) {
+    return vectorised<flushing<fused<float, Product::value, Addend::value>, float, float, float>>();
+  });
 }
 
 void add_float_opcodes(Opcodes& opcodes) {

@@ -14,7 +14,16 @@ using data::F16;
 // Every NaN that an operation on f16 or bf16 gives.
 inline constexpr uint16_t kHalfNan = 0x7FFF;
 
-// `Half` is F16 or Bf16. Exact.
+// `Half` is F16 or Bf16.
+template <typename Half>
+inline constexpr uint16_t kHalfInfinity = std::is_same_v<Half, F16> ? 0x7C00 : 0x7F80;
+
+template <typename Half>
+bool is_half_nan(uint16_t bits) {
+  return (bits & 0x7FFF) > kHalfInfinity<Half>;
+}
+
+// Exact.
 template <typename Half>
 double half_value(uint16_t bits) {
   return static_cast<double>(std::bit_cast<Half>(bits));
@@ -36,12 +45,11 @@ uint16_t half_sum(uint16_t a, uint16_t b) {
 // A number beats a NaN, and -0 is less than +0.
 template <typename Half, bool kMost>
 uint16_t half_extreme(uint16_t a, uint16_t b) {
-  const double x = half_value<Half>(a);
-  const double y = half_value<Half>(b);
-  const auto if_equal = static_cast<uint16_t>(kMost ? a & b : a | b);
-  const uint16_t if_unequal = ((kMost ? x < y : y < x) | (x != x)) ? b : a;
-  const uint16_t chosen = x == y ? if_equal : if_unequal;
-  return ((x != x) & (y != y)) ? kHalfNan : chosen;
+  const auto rank = [](uint16_t bits) { return bits >= 0x8000 ? 0x7FFF - bits : int{bits}; };
+  const uint16_t of_numbers = (rank(a) < rank(b)) == kMost ? b : a;
+  const uint16_t without_a = is_half_nan<Half>(b) ? kHalfNan : b;
+  const uint16_t with_a = is_half_nan<Half>(b) ? a : of_numbers;
+  return is_half_nan<Half>(a) ? without_a : with_a;
 }
 
 }  // namespace ptxrun::sim
