@@ -10,6 +10,13 @@ def pytest_addoption(parser):
     parser.addoption("--forms", default="", metavar="REGEX", help="run only the forms that match")
 
 
+def pytest_collection_modifyitems(config, items):
+    # Deselected rather than skipped, so that a skip always means that something is wrong.
+    if config.getoption("device") == "gpu":
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("simulator")])
+        items[:] = [item for item in items if not item.get_closest_marker("simulator")]
+
+
 @pytest.fixture
 def program():
     path = Path(os.environ.get("PTXRUN", Path(__file__).parents[2] / "build/ptxrun")).resolve()
