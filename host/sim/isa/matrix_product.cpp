@@ -296,7 +296,7 @@ void Multiplier::accumulate_doubles(const uint64_t* b, uint64_t* sums) const {
 
 uint64_t scalar_dot(const Form& form, uint64_t a, uint64_t b, uint64_t c) {
   // A float holds each product exactly.
-  float sum = 0;
+  float sum = -0.0F;
   for (unsigned shift = 0; shift < 64; shift += 16) {
     sum += static_cast<float>(value_of(Element::f16, a >> shift) * value_of(Element::f16, b >> shift));
   }
