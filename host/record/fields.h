@@ -89,6 +89,9 @@ void list_fields(Archive& archive, const Operation* /*tag*/) {
   archive.optional("bytes", &Operation::bytes);
   archive.optional("flops", &Operation::flops);
   archive.optional("instructions", &Operation::instructions);
+  archive.optional("instructions_by_class", &Operation::instructions_by_class);
+  archive.optional("bytes_read", &Operation::bytes_read);
+  archive.optional("bytes_written", &Operation::bytes_written);
   archive.optional("depends_on", &Operation::depends_on);
   archive.optional("pageable", &Operation::pageable);
   archive.optional("shares_time", &Operation::shares_time);

@@ -51,6 +51,9 @@ struct Operation {
   double bytes = 0;
   double flops = 0;
   uint64_t instructions = 0;
+  NamedValues instructions_by_class;
+  NamedValues bytes_read;  // By state space.
+  NamedValues bytes_written;
   // Those named by "after", and the latest conflicting operation of each stream, its own included.
   std::vector<Dependency> depends_on;
   bool pageable = false;     // A copy of host memory that is not pinned.

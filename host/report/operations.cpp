@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 
@@ -41,6 +42,26 @@ std::string each_operation(const record::Record& record) {
                    instructions_cell(operation.instructions)});
   }
   return table.render();
+}
+
+// "  read: global 4.00 KiB, shared 512 B".
+std::string counts_line(std::string_view title, const record::NamedValues& counts, std::string (*format)(uint64_t)) {
+  std::vector<std::string> parts;
+  for (const auto& [name, count] : counts)
+    parts.push_back(printable(name) + " " + format(std::strtoull(count.c_str(), nullptr, 10)));
+  return parts.empty() ? "" : fmt::format("    {}: {}\n", title, join(parts, ", "));
+}
+
+std::string simulator_counts(const record::Record& record) {
+  std::string text;
+  for (const record::Operation& operation : record.operations) {
+    if (operation.instructions_by_class.empty()) continue;
+    text += fmt::format("\n  {}\n", printable(operation.label())) +
+            counts_line("instructions", operation.instructions_by_class, with_commas) +
+            counts_line("read", operation.bytes_read, format_bytes) +
+            counts_line("written", operation.bytes_written, format_bytes);
+  }
+  return text;
 }
 
 struct StepTotals {
@@ -107,7 +128,8 @@ std::string each_step(const record::Record& record) {
 }  // namespace
 
 std::string render_operations(const record::Record& record, const Style& style) {
-  return style.verbose || record.operations.size() <= kMostRows ? each_operation(record) : each_step(record);
+  if (style.verbose) return each_operation(record) + simulator_counts(record);
+  return record.operations.size() <= kMostRows ? each_operation(record) : each_step(record);
 }
 
 }  // namespace ptxrun::report

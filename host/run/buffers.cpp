@@ -123,6 +123,10 @@ void Buffers::reset_device(const plan::Buffer& buffer, Memory& memory) {
   const bool is_filled = buffer.starts_unwritten() || (has_own_data && buffer.uploaded_to);
   if (is_filled) {
     enqueue_fill(context_, memory.address, buffer.initial.bytes(), std::array{plan::kUnwritten}, stream_);
+    if (context_->simulator != nullptr) {
+      context_.synchronize(stream_);
+      context_->simulator->mark_unwritten(memory.address);
+    }
   } else if (has_own_data) {
     transfers_.upload(memory.initial, memory.address);
   }

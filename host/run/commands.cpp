@@ -2,6 +2,7 @@
 
 #include "base/overloaded.h"
 #include "run/fill.h"
+#include "run/grants.h"
 #include "run/launch_config.h"
 
 namespace ptxrun::run {
@@ -24,7 +25,10 @@ size_t Commands::enqueue(uint32_t operation, CUstream stream) {
 }
 
 size_t Commands::enqueue_launch(uint32_t operation, const plan::Launch& launch, CUstream stream) {
-  if (context_->simulator != nullptr) context_->simulator->tag_next_launch(operation);
+  if (context_->simulator != nullptr) {
+    context_->simulator->tag_next_launch(operation);
+    context_->simulator->limit_next_launch(grants_of(plan_, plan_.operations[operation], buffers_));
+  }
   const auto& [grid, block] = std::tie(launch.grid, launch.block);
   CUfunction function = modules_.function(launch.kernel);
   void** arguments = arguments_.pointers(operation);

@@ -36,6 +36,20 @@ std::vector<record::Dependency> dependencies_of(const plan::Plan& plan, const pl
   return dependencies;
 }
 
+record::NamedValues named_counts(const cuda::SimulatorHooks::Counts& counts) {
+  record::NamedValues values;
+  for (const auto& [name, count] : counts) values.emplace_back(name, std::to_string(count));
+  return values;
+}
+
+void record_counts(cuda::SimulatorHooks& simulator, uint64_t tag, record::Operation& operation) {
+  const cuda::SimulatorHooks::Profile profile = simulator.profile(tag);
+  operation.instructions = simulator.instruction_count(tag);
+  operation.instructions_by_class = named_counts(profile.instructions);
+  operation.bytes_read = named_counts(profile.bytes_read);
+  operation.bytes_written = named_counts(profile.bytes_written);
+}
+
 }  // namespace
 
 plan::DeviceLimits limits_of(const cuda::Device& device) {
@@ -142,8 +156,18 @@ void record_timing(const Timing& timing, const cuda::Driver& driver, record::Rec
     if (time.start_us) operation.duration_us = time.duration_us;
     operation.gated = time.gated;
     operation.shares_time = time.shares_time;
-    if (driver.simulator != nullptr && operation.kind == "launch")
-      operation.instructions = driver.simulator->instruction_count(index);
+    if (driver.simulator != nullptr && operation.kind == "launch") record_counts(*driver.simulator, index, operation);
+  }
+  record_warnings(driver, record);
+}
+
+void record_warnings(const cuda::Driver& driver, record::Record& record) {
+  if (driver.simulator == nullptr) return;
+  for (Diagnostic& warning : driver.simulator->take_warnings()) {
+    const auto is_same = [&](const Diagnostic& known) {
+      return known.file == warning.file && known.line == warning.line && known.hint == warning.hint;
+    };
+    if (std::ranges::none_of(record.diagnostics, is_same)) record.diagnostics.push_back(std::move(warning));
   }
 }
 

@@ -23,5 +23,7 @@ void record_loading(const Modules& modules, record::Record& record);
 void record_waves(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, record::Record& record);
 void record_method(const Runner& runner, record::Record& record);
 void record_timing(const Timing& timing, const cuda::Driver& driver, record::Record& record);
+// Adds what the simulator has warned of since the last call, as `record_timing` does too.
+void record_warnings(const cuda::Driver& driver, record::Record& record);
 
 }  // namespace ptxrun::run

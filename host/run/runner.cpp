@@ -103,7 +103,11 @@ Error Runner::blame_launch(Error fault) const {
   const auto failure = context_->simulator != nullptr ? context_->simulator->last_failure() : std::nullopt;
   if (failure && failure->launch) {
     const plan::Operation& culprit = operations.at(*failure->launch);
-    return std::move(fault).with_note(culprit.span, fmt::format("in the launch '{}'", label_of(culprit)));
+    std::vector<Diagnostic> diagnostics =
+        std::move(fault).with_note(culprit.span, fmt::format("in the launch '{}'", label_of(culprit))).diagnostics();
+    // A read of unwritten memory is often the cause.
+    for (Diagnostic& warning : context_->simulator->take_warnings()) diagnostics.push_back(std::move(warning));
+    return {Status::fault, std::move(diagnostics)};
   }
   if (std::ranges::count_if(operations, is_launch) == 1)
     fault.locate(std::ranges::find_if(operations, is_launch)->span);

@@ -6,6 +6,13 @@
 namespace ptxrun::sim {
 namespace {
 
+LaunchCounts counts_of_launch(uint64_t tag) {
+  const std::scoped_lock lock(machine_mutex());
+  const auto& counts = the_machine()->launch_counts;
+  const auto found = counts.find(tag);
+  return found != counts.end() ? found->second : LaunchCounts{};
+}
+
 class Hooks : public cuda::SimulatorHooks {
  public:
   void set_race_check(bool on) override {
@@ -26,12 +33,35 @@ class Hooks : public cuda::SimulatorHooks {
   void name_next_module(std::string file) override { caller().next_module_name = std::move(file); }
   void tag_next_launch(uint64_t tag) override { caller().next_launch_tag = tag; }
   std::optional<Failure> last_failure() override { return caller().failure; }
+  void limit_next_launch(std::vector<Grant> grants) override { caller().next_launch_grants = std::move(grants); }
+  uint64_t instruction_count(uint64_t tag) override { return counts_of_launch(tag).instructions; }
 
-  uint64_t instruction_count(uint64_t tag) override {
+  void mark_unwritten(CUdeviceptr start) override {
     const std::scoped_lock lock(machine_mutex());
-    const auto& counts = the_machine()->instruction_counts;
-    const auto found = counts.find(tag);
-    return found != counts.end() ? found->second : 0;
+    the_machine()->memory.mark_unwritten(start);
+  }
+
+  Profile profile(uint64_t tag) override {
+    const LaunchCounts counts = counts_of_launch(tag);
+    const auto add = [](Counts& list, std::string_view name, uint64_t count) {
+      if (count > 0) list.emplace_back(name, count);
+    };
+    Profile profile;
+    for (size_t kind = 0; kind < counts.classes.size(); ++kind)
+      add(profile.instructions, kInstructionClassNames[kind], counts.classes[kind]);
+    for (size_t memory = 0; memory < kCountedMemoryNames.size(); ++memory) {
+      const auto [read, written, updated] = counts.traffic[memory];
+      add(profile.bytes_read, kCountedMemoryNames[memory], read + updated);
+      add(profile.bytes_written, kCountedMemoryNames[memory], written + updated);
+    }
+    return profile;
+  }
+
+  std::vector<Diagnostic> take_warnings() override {
+    const std::scoped_lock lock(machine_mutex());
+    std::vector<Diagnostic> warnings;
+    for (auto& [place, warning] : std::exchange(the_machine()->warnings, {})) warnings.push_back(std::move(warning));
+    return warnings;
   }
 };
 

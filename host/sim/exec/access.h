@@ -7,11 +7,9 @@
 // Turns the addresses of a memory instruction into checked host pointers. Every access goes through `locate`.
 namespace ptxrun::sim {
 
-enum class Use : uint8_t { read, write, update };
-
 // Where each lane's bytes are. An idle lane has some active lane's place, so that reading it is harmless.
 struct Access {
-  enum class Pattern : uint8_t { scattered, uniform, contiguous };
+  using Pattern = sim::Pattern;
 
   Row<uint64_t> offsets;
   uintptr_t base;
@@ -28,6 +26,14 @@ struct Window {
   uint64_t size = 0;
   uint64_t lane_stride = 0;  // Of local memory.
   bool read_only = false;
+  Memory kind = Memory::global;
+  const Allocation* allocation = nullptr;  // Of global and constant memory.
+  Block* owner = nullptr;                  // Of shared memory.
+
+  ByteRange permitted(uint64_t offset, Use use) const {
+    if (read_only && use != Use::read) return {};
+    return allocation != nullptr ? allocation->permitted(offset, use) : ByteRange{0, size};
+  }
 };
 
 // The state space that a generic address points into.
@@ -68,17 +74,43 @@ inline Window window_of(Warp& warp, ptx::Space space, uint64_t address) {
   Block& block = warp.block();
   if (space == ptx::Space::shared) {
     const auto [owner, start] = shared_window_of(block, address - base);
-    return {owner->shared_memory().data(), base + start, owner->shared_memory().size()};
+    return {owner->shared_memory().data(),
+            base + start,
+            owner->shared_memory().size(),
+            0,
+            false,
+            Memory::shared,
+            nullptr,
+            owner};
   }
-  if (space == ptx::Space::local) return {warp.local_memory(0), base, warp.local_size(), warp.local_size()};
+  if (space == ptx::Space::local)
+    return {warp.local_memory(0), base, warp.local_size(), warp.local_size(), false, Memory::local};
   if (space == ptx::Space::param) {
     const std::vector<std::byte>& parameters = block.launch().parameters;
-    return {const_cast<std::byte*>(parameters.data()), base, parameters.size(), 0, true};
+    return {const_cast<std::byte*>(parameters.data()), base, parameters.size(), 0, true, Memory::param};
   }
   const Allocation* allocation = block.launch().memory->find(address);
   if (allocation == nullptr) return {};
-  return {allocation->pages.data(), start_of_region(region_of(address)), allocation->pages.size(), 0,
-          allocation->kind == Allocation::Kind::constant};
+  const bool is_constant = allocation->kind == Allocation::Kind::constant;
+  return {allocation->pages.data(),
+          start_of_region(region_of(address)),
+          allocation->pages.size(),
+          0,
+          is_constant,
+          is_constant ? Memory::constant : Memory::global,
+          allocation};
+}
+
+// Tells the monitor of an access that is within bounds.
+inline void announce(Warp& warp, const Window& window, const Footprint& footprint) {
+  BlockMonitor& monitor = warp.block().monitor();
+  monitor.count_bytes(window.kind, footprint.use,
+                      footprint.size * (footprint.lanes == kAllLanes ? kLanes : std::popcount(footprint.lanes)));
+  if (window.owner != nullptr) {
+    window.owner->monitor().on_shared(warp, footprint);
+  } else if (window.allocation != nullptr && monitor.watches(*window.allocation)) {
+    monitor.on_global(warp, footprint, *window.allocation);
+  }
 }
 
 // One lane's bytes, or its fault.
@@ -100,7 +132,8 @@ bool locate_together(Warp& warp, const Op& op, const Address* bases, Mask lanes,
   const auto displacement = static_cast<Address>(op.immediate);
   const Address leader = bases[first_lane(lanes)];
   const Window window = window_of(warp, op.space, static_cast<Address>(leader + displacement));
-  if (window.size < op.size || window.start > Address(-1) || (window.read_only && use != Use::read)) return false;
+  const ByteRange range = window.permitted(leader + displacement - window.start, use);
+  if (range.end < op.size || window.start > Address(-1)) return false;
 
   Row<Address> filled;
   if (lanes != kAllLanes) {
@@ -108,10 +141,11 @@ bool locate_together(Warp& warp, const Op& op, const Address* bases, Mask lanes,
     bases = filled.data();
   }
   const auto shift = static_cast<Address>(displacement - window.start);
-  const auto last = static_cast<Address>(window.size - op.size);
+  const auto first = static_cast<Address>(range.begin);
+  const auto last = static_cast<Address>(range.end - op.size);
   const Address size = op.size;
   Address any_bits = 0;
-  Address any_room = 0;  // Negative if some offset is past the last.
+  Address any_room = 0;  // Negative if some offset is before the first or past the last.
   Address differences = 0;
   Address gaps = 0;
   Address in_a_row = leader;
@@ -119,7 +153,7 @@ bool locate_together(Warp& warp, const Op& op, const Address* bases, Mask lanes,
   for (unsigned lane = 0; lane < kLanes; ++lane, in_a_row += size) {
     const Address offset = bases[lane] + shift;
     any_bits |= offset;
-    any_room |= last - offset;
+    any_room |= (last - offset) | (offset - first);
     differences |= bases[lane] ^ leader;
     gaps |= bases[lane] ^ in_a_row;
     access.offsets[lane] = offset;
@@ -129,6 +163,7 @@ bool locate_together(Warp& warp, const Op& op, const Address* bases, Mask lanes,
   access.base = reinterpret_cast<uintptr_t>(window.memory);
   access.pattern = gaps == 0 ? Access::Pattern::contiguous : Access::Pattern::scattered;
   if (differences == 0) access.pattern = Access::Pattern::uniform;
+  announce(warp, window, {op, use, lanes, access.offsets.data(), op.size, access.pattern});
   if (window.lane_stride != 0) {
     for (unsigned lane = 0; lane < kLanes; ++lane) access.offsets[lane] += lane * window.lane_stride;
     access.pattern = Access::Pattern::scattered;
@@ -144,10 +179,11 @@ void locate(Warp& warp, const Op& op, Slot slot, Mask lanes, Use use, Access& ac
   access.base = 0;
   access.pattern = Access::Pattern::scattered;
   for (unsigned lane = 0; lane < kLanes; ++lane) {
-    const unsigned owner = (lanes & bit_of(lane)) != 0 ? lane : first_lane(lanes);
-    const auto address = static_cast<Address>(bases[owner] + op.immediate);
-    access.offsets[lane] = reinterpret_cast<uintptr_t>(locate_lane(warp, op, owner, address, use));
+    if ((lanes & bit_of(lane)) == 0) continue;
+    const auto address = static_cast<Address>(bases[lane] + op.immediate);
+    access.offsets[lane] = reinterpret_cast<uintptr_t>(locate_lane(warp, op, lane, address, use));
   }
+  for_each_lane(~lanes, [&](unsigned idle) { access.offsets[idle] = access.offsets[first_lane(lanes)]; });
 }
 
 }  // namespace ptxrun::sim

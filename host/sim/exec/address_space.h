@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/memory.h"
+#include "sim/exec/write_marks.h"
 
 namespace ptxrun::sim {
 
@@ -14,6 +15,7 @@ namespace ptxrun::sim {
 inline constexpr unsigned kRegionShift = 38;
 constexpr uint64_t region_of(uint64_t address) { return address >> kRegionShift; }
 constexpr uint64_t start_of_region(uint64_t region) { return (2 * region + 1) << (kRegionShift - 1); }
+constexpr uint64_t offset_in_region(uint64_t address) { return address - start_of_region(region_of(address)); }
 
 // Where the other state spaces, and functions, appear among generic addresses.
 inline constexpr uint64_t kSharedWindow = start_of_region(1);
@@ -25,6 +27,12 @@ inline constexpr uint64_t kFirstAllocation = 16;
 // What memory holds before anything writes to it.
 inline constexpr int kPoison = 0xCD;
 
+// Offsets [begin, end).
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
 struct Allocation {
   enum class Kind : uint8_t { device, pinned, variable, constant };
 
@@ -32,6 +40,23 @@ struct Allocation {
   Pages pages;  // Empty once released.
   std::string name;
   size_t element_size = 1;
+  WriteMarks written;
+  // While a launch runs that was given some of it: what that may read and write, in order and apart.
+  bool is_limited = false;
+  std::vector<ByteRange> readable;
+  std::vector<ByteRange> writable;
+
+  // The range around `offset` in which the running launch may do `use`; it may be one that ends before.
+  ByteRange permitted(uint64_t offset, Use use) const {
+    if (!is_limited) return {0, pages.size()};
+    const std::vector<ByteRange>& ranges = use == Use::read ? readable : writable;
+    return ranges.size() == 1 ? ranges.front() : last_range_from(ranges, offset);
+  }
+  // "y[3]", or "y[3] + 2 bytes".
+  std::string describe(int64_t offset) const;
+
+ private:
+  [[gnu::noinline]] static ByteRange last_range_from(const std::vector<ByteRange>& ranges, uint64_t offset);
 };
 
 // Global memory. Addresses are never reused, so a stale pointer always faults.
@@ -51,7 +76,19 @@ class AddressSpace {
   void name(uint64_t address, std::string name, size_t element_size);
   uint64_t device_bytes() const { return device_bytes_; }
 
+  // From now on, tells which parts of this allocation have been written; at first, none.
+  void mark_unwritten(uint64_t address);
+  // For the host's copies and fills, whose ranges have been checked.
+  void note_write(uint64_t address, uint64_t size);
+  void note_copy(uint64_t to, uint64_t from, uint64_t size);
+
+  // Holds kernels to the granted parts of an allocation, until its limits are lifted. Grants come in order of address.
+  void grant(uint64_t address, uint64_t size, bool may_write);
+  void lift_limits(uint64_t address);
+
  private:
+  Allocation* find_live(uint64_t address);
+
   std::vector<Allocation> allocations_;
   uint64_t device_bytes_ = 0;
 };

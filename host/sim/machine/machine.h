@@ -8,6 +8,7 @@
 #include <string>
 
 #include "cuda/driver.h"
+#include "sim/exec/launch_monitor.h"
 #include "sim/exec/program.h"
 #include "sim/lower/loaded_module.h"
 #include "sim/machine/work_queue.h"
@@ -96,6 +97,7 @@ struct Kernel {
   int dynamic_shared_limit = 0;
   int carveout = -1;
   bool allows_large_clusters = false;
+  std::unique_ptr<const Survey> survey;  // Made at the first launch.
 };
 
 struct Module {
@@ -151,7 +153,8 @@ struct Machine {
   bool checks_races = true;
   cuda::SimulatorHooks::Progress progress;
   std::optional<uint64_t> running_launch;  // Its tag.
-  std::map<uint64_t, uint64_t> instruction_counts;
+  std::map<uint64_t, LaunchCounts> launch_counts;
+  std::map<std::pair<std::string, uint32_t>, Diagnostic> warnings;  // By file and line.
 };
 
 // What each host thread has set or been told.
@@ -159,6 +162,7 @@ struct Caller {
   uintptr_t context = 0;
   std::optional<std::string> next_module_name;
   std::optional<uint64_t> next_launch_tag;
+  std::vector<cuda::SimulatorHooks::Grant> next_launch_grants;
   std::optional<cuda::SimulatorHooks::Failure> failure;
 };
 

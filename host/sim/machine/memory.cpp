@@ -108,33 +108,39 @@ Milestone submit_operation(Machine& machine, CUstream stream, std::function<void
   return machine.enqueue(stream, {Work::Kind::operation, std::move(run)});
 }
 
-Milestone submit_copy(Machine& machine, CUstream stream, void* to, const void* from, size_t size) {
-  return submit_operation(machine, stream, [=] { std::memmove(to, from, size); });
-}
-
 void upload(Machine& machine, CUdeviceptr to, const void* from, size_t size, CUstream stream) {
   if (size == 0) return;
   std::byte* const device = device_range(machine, to, size);
+  const auto arrive = [&memory = machine.memory, to, device, size](const void* bytes) {
+    std::memmove(device, bytes, size);
+    memory.note_write(to, size);
+  };
   if (is_pinned(machine, from, size) || machine.capture_of(stream) != nullptr) {
-    submit_copy(machine, stream, device, from, size);
+    submit_operation(machine, stream, [=] { arrive(from); });
   } else if (size > kStagingBytes) {
-    machine.reach(submit_copy(machine, stream, device, from, size));
+    machine.reach(submit_operation(machine, stream, [=] { arrive(from); }));
   } else {
     const auto* const bytes = static_cast<const std::byte*>(from);
-    submit_operation(machine, stream,
-                     [device, staged = std::vector(bytes, bytes + size)] { std::ranges::copy(staged, device); });
+    submit_operation(machine, stream, [arrive, staged = std::vector(bytes, bytes + size)] { arrive(staged.data()); });
   }
 }
 
 void download(Machine& machine, void* to, CUdeviceptr from, size_t size, CUstream stream) {
   if (size == 0) return;
   const bool pinned = is_pinned(machine, to, size);
-  const Milestone done = submit_copy(machine, stream, to, device_range(machine, from, size), size);
+  const std::byte* const device = device_range(machine, from, size);
+  const Milestone done = submit_operation(machine, stream, [=] { std::memmove(to, device, size); });
   if (!pinned) machine.reach(done);
 }
 
 void copy_on_device(Machine& machine, CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
-  if (size > 0) submit_copy(machine, stream, device_range(machine, to, size), device_range(machine, from, size), size);
+  if (size == 0) return;
+  std::byte* const target = device_range(machine, to, size);
+  const std::byte* const source = device_range(machine, from, size);
+  submit_operation(machine, stream, [=, &memory = machine.memory] {
+    std::memmove(target, source, size);
+    memory.note_copy(to, from, size);
+  });
 }
 
 template <typename T>
@@ -146,9 +152,11 @@ void fill_rows(Machine& machine, CUdeviceptr start, size_t pitch, T value, size_
   require(start % sizeof(T) == 0 && extent <= kDeviceMemory &&
           (height == 1 || (pitch >= row && pitch % sizeof(T) == 0)));
   std::byte* const first = device_range(machine, start, static_cast<uint64_t>(extent));
-  submit_operation(machine, stream, [=] {
-    for (size_t index = 0; index < height; ++index)
+  submit_operation(machine, stream, [=, &memory = machine.memory] {
+    for (size_t index = 0; index < height; ++index) {
       std::fill_n(reinterpret_cast<T*>(first + index * pitch), width, value);
+      memory.note_write(start + index * pitch, width * sizeof(T));
+    }
   });
 }
 

@@ -1,13 +1,58 @@
 #include "sim/machine/monitoring.h"
 
+#include <algorithm>
+
 namespace ptxrun::sim {
+namespace {
+
+using Grants = std::vector<cuda::SimulatorHooks::Grant>;
+
+// One launch's time on the machine: its limits hold, and its warnings are kept even if it faults.
+class MonitoredLaunch {
+ public:
+  MonitoredLaunch(Machine& machine, const Grants& grants, const LaunchMonitor& monitor)
+      : machine_(machine), grants_(grants), monitor_(monitor) {}
+
+  uint64_t run(const Launch& launch) {
+    try {
+      for (const auto& [address, size, may_write] : grants_) machine_.memory.grant(address, size, may_write);
+      const uint64_t instructions = run_grid(launch);
+      conclude();
+      return instructions;
+    } catch (...) {
+      conclude();
+      throw;
+    }
+  }
+
+ private:
+  void conclude() {
+    for (const auto& grant : grants_) machine_.memory.lift_limits(grant.address);
+    for (const auto& [instruction, warning] : monitor_.warnings())
+      machine_.warnings.try_emplace({warning.diagnostic.file, warning.diagnostic.line}, warning.diagnostic);
+  }
+
+  Machine& machine_;
+  const Grants& grants_;
+  const LaunchMonitor& monitor_;
+};
+
+}  // namespace
 
 std::function<void()> monitored_run(Machine& machine, std::shared_ptr<Kernel> kernel, Launch launch) {
   const std::optional<uint64_t> tag = std::exchange(caller().next_launch_tag, std::nullopt);
-  return [&machine, kernel = std::move(kernel), launch = std::move(launch), tag] {
+  Grants grants = std::exchange(caller().next_launch_grants, {});
+  // In order, each joins the end of its allocation's list.
+  std::ranges::sort(grants, {}, &cuda::SimulatorHooks::Grant::address);
+  if (kernel->survey == nullptr) kernel->survey = std::make_unique<Survey>(*kernel->program);
+  return [&machine, kernel = std::move(kernel), launch = std::move(launch), grants = std::move(grants), tag]() mutable {
+    std::function<void(uint64_t)> progress;
+    if (machine.progress && tag) progress = [&](uint64_t done) { machine.progress(*tag, done, volume(launch.grid)); };
+    LaunchMonitor monitor(*kernel->survey, machine.checks_races, std::move(progress));
+    launch.monitor = &monitor;
     machine.running_launch = tag;
-    const uint64_t instructions = run_grid(launch);
-    if (tag) machine.instruction_counts[*tag] = instructions;
+    const uint64_t instructions = MonitoredLaunch(machine, grants, monitor).run(launch);
+    if (tag) (machine.launch_counts[*tag] = monitor.counts()).instructions = instructions;
   };
 }
 

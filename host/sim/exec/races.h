@@ -1,0 +1,70 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/exec/footprint.h"
+#include "sim/exec/ordering.h"
+#include "sim/exec/survey.h"
+
+namespace ptxrun::sim {
+
+// Finds races on one block's shared memory. Each word remembers its last write and two of its reads, so a race may go
+// unseen, but one that is reported took place.
+class RaceCheck {
+ public:
+  RaceCheck(Block& block, const Survey& survey);
+
+  // The order of accesses, for those who add to it.
+  Ordering& ordering();
+  // Faults if the access races with an earlier one.
+  void check(Warp& warp, const Footprint& footprint, const Site& site);
+
+ private:
+  static constexpr unsigned kWordBytes = 4;
+
+  // One thread's access to one word.
+  struct Stamp {
+    static constexpr uint16_t kThreadBits = 0x3FF;
+    static constexpr unsigned kBytesShift = 10;
+    static constexpr uint16_t kByteBits = 0xF << kBytesShift;
+    static constexpr uint16_t kStrong = 1 << 14;
+    static constexpr uint16_t kKeptValue = 1 << 15;  // A store of what was there already.
+
+    Ordering::Time time = 0;
+    uint16_t site = 0;
+    uint16_t bits = 0;
+
+    unsigned thread() const { return bits & kThreadBits; }
+    bool is_before(const Ordering::Clock& known) const { return time < known[thread() / kLanes]; }
+  };
+
+  struct Word {
+    Stamp write;
+    Stamp first_read;  // Of those that nothing has been ordered after.
+    Stamp last_read;
+  };
+
+  // An access by the lanes of one warp.
+  struct Visit {
+    Warp& warp;
+    const Footprint& footprint;
+    const Site& site;
+    const Ordering::Clock& known;
+    Stamp stamp;  // Of lane 0, with no bytes.
+  };
+
+  template <typename Action>
+  void for_each_word(const Visit& visit, Mask lanes, Action action);
+  void check_reads(const Visit& visit);
+  void check_writes(const Visit& visit);
+  bool store_early(const Visit& visit, unsigned lane);
+  bool races(Stamp earlier, Stamp later) const;
+  [[noreturn]] void report(const Visit& visit, const Word& word, Stamp earlier, bool wrote, Stamp later) const;
+
+  Block& block_;
+  const Survey& survey_;
+  Ordering ordering_;
+  std::vector<Word> words_;
+};
+
+}  // namespace ptxrun::sim
