@@ -2,11 +2,8 @@
 
 import json
 
-import pytest
 from harness import FIXTURES
 from kernels import write_spec
-
-pytestmark = pytest.mark.gpu
 
 
 def messages_spec(launch):
@@ -29,7 +26,7 @@ def test_printed_lines_reach_standard_output(ptxrun):
 
 def test_100000_printed_lines_all_arrive_in_a_valid_record(ptxrun, tmp_path):
     spec = write_spec(tmp_path, messages_spec({"launch": "print_lines", "grid": 1000, "block": 100}))
-    result = ptxrun.command(spec, "--device", "gpu", "--json", "-")
+    result = ptxrun.command(spec, "--device", ptxrun.device, "--json", "-")
     assert result.returncode == 0, result.stderr[-2000:]
     lines = json.loads(result.stdout)["printed"].splitlines()
     assert sorted(int(line.removeprefix("line ")) for line in lines) == list(range(100_000))

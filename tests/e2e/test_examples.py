@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT, example, on_gpu
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "launch_specs").glob("*.json"))
-NEED_A_GPU = {"cluster", "cooperative", "cubin", "link", "programmatic", "texture"}
+NEED_A_GPU = {"cluster", "cooperative", "cubin", "programmatic", "texture"}
 MATMUL_MODULES = ["ptx/matmul_naive.ptx", "ptx/matmul_tiled.ptx"]
 FLOATS_IN_A_GIB = 2**28
 

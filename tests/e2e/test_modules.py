@@ -79,7 +79,6 @@ def test_an_undefined_function_is_named(ptxrun, tmp_path):
     ptxrun.check(spec_around(tmp_path, DIRECTIVES + declaration + entry(body=call))).assert_refused("__nv_sinf")
 
 
-@pytest.mark.gpu
 def test_the_driver_supplies_malloc_and_free(ptxrun, tmp_path):
     declarations = ".extern .func (.param .b64 at) malloc(.param .b64 size);\n.extern .func free(.param .b64 at);\n"
     round_trip = """.reg .b64 %heap; .reg .b32 %value;

@@ -2,10 +2,7 @@
 
 import json
 
-import pytest
 from kernels import write_spec
-
-pytestmark = pytest.mark.gpu
 
 PRINTF = """.extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a);
 .entry probe() {
@@ -40,7 +37,8 @@ def test_printed_text_is_recorded_and_shown_safely(ptxrun, tmp_path):
 
 
 def test_many_lines_all_arrive_in_valid_json(ptxrun, tmp_path):
-    result = ptxrun.command(write_spec(tmp_path, spec_of(tmp_path, PRINTF, "line\n", 100_000)), "--json", "-")
+    spec = write_spec(tmp_path, spec_of(tmp_path, PRINTF, "line\n", 100_000))
+    result = ptxrun.command(spec, "--device", ptxrun.device, "--json", "-")
     assert json.loads(result.stdout)["printed"].count("line\n") == 100_000
 
 

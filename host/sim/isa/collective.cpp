@@ -123,10 +123,13 @@ void emit_offer(Decoder& decoder, ptx::Type type) {
 // The member mask is the last of `operands`.
 Op& emit_meeting(Decoder& decoder, size_t operands, Handler finish, std::vector<Value> results,
                  std::vector<Value> sources = {}) {
-  decoder.require_one_of({"sync"});
-  decoder.expect_operands(operands);
+  // Before sm_70, shfl and vote could go without one, and took the lanes that were there.
+  const std::string_view opcode = decoder.instruction().opcode;
+  const bool has_mask = decoder.take("sync");
+  if (!has_mask && opcode != "shfl" && opcode != "vote") decoder.unsupported();
+  decoder.expect_operands(has_mask ? operands : operands - 1);
   const auto place = static_cast<uint32_t>(results.size() + sources.size());
-  sources.push_back(decoder.source(operands - 1, kU32));
+  sources.push_back(has_mask ? decoder.source(operands - 1, kU32) : decoder.compute(active_mask, File::narrow, {}));
   Op& op = decoder.emit_exit(gather, Decoder::Flow::goes_on, std::move(results), std::move(sources)).exit.op;
   op.inner = finish;
   op.mode = place;

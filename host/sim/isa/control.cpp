@@ -6,8 +6,9 @@
 #include "ptx/names.h"
 #include "sim/exec/block.h"
 #include "sim/isa/families.h"
+#include "sim/isa/system_calls.h"
 
-// Branches, calls and exits. A call's arguments are copied to the end of the caller's frame, where the callee's starts.
+// Branches, calls and exits. A call's arguments are copied to the top of the stack, where the callee's frame starts.
 namespace ptxrun::sim {
 namespace control {
 namespace {
@@ -56,7 +57,7 @@ void restore_registers(Warp& warp, const Routine& routine, unsigned lane, const 
   }
 }
 
-// The slot holds the callee's address, and `op.immediate` is the size of the caller's frame.
+// Slots: the callee's address, and the top of the stack.
 void call(Warp& warp, const Op& op, Mask lanes) {
   const Program& program = warp.block().program();
   for_each_lane(lanes, [&](unsigned lane) {
@@ -68,16 +69,18 @@ void call(Warp& warp, const Op& op, Mask lanes) {
     const Routine& routine = program.routines[index];
     std::vector<CallFrame>& calls = warp.calls(lane);
     uint32_t& frame = warp.result<uint32_t>(kFrameSlot)[lane];
-    const uint64_t end = frame + op.immediate + routine.frame_size;
+    const uint32_t top = warp.source<uint32_t>(op.slots[1])[lane];
+    const uint64_t end = uint64_t{top} + routine.frame_size;
     if (calls.size() == kDeepestCall || end > kLocalLimit) {
-      warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, fmt::format("overflows its stack, {} calls deep", calls.size()));
+      warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, fmt::format("overflows its stack, {} calls deep", calls.size()),
+                 "look for a recursion that does not end");
     }
     warp.reserve_local(static_cast<uint32_t>(end));
     const bool recurs =
         std::any_of(calls.rbegin(), calls.rend(), [&](const CallFrame& outer) { return outer.routine == index; });
     calls.push_back({static_cast<uint32_t>(index), op.next, frame,
                      recurs ? save_registers(warp, routine, lane) : std::vector<uint64_t>()});
-    frame += static_cast<uint32_t>(op.immediate);
+    frame = top;
     warp.resume(routine.entry, bit_of(lane));
   });
 }
@@ -92,20 +95,48 @@ void return_to_caller(Warp& warp, const Op& /*op*/, Mask lanes) {
   });
 }
 
-// Makes `op.immediate` bytes of frame exist.
-void reserve_frame(Warp& warp, const Op& op, Mask lanes) {
+void grow_stack(Warp& warp, const Op& op, unsigned lane, uint64_t end) {
+  if (end > kLocalLimit) warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "overflows its stack");
+  warp.reserve_local(static_cast<uint32_t>(end));
+}
+
+// Makes `op.immediate` bytes exist above the top of the stack, which the slot holds.
+void reserve_arguments(Warp& warp, const Op& op, Mask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
-    const uint64_t end = warp.source<uint32_t>(kFrameSlot)[lane] + op.immediate;
-    if (end > kLocalLimit) warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "overflows its stack");
-    warp.reserve_local(static_cast<uint32_t>(end));
+    grow_stack(warp, op, lane, warp.source<uint32_t>(op.slots[0])[lane] + op.immediate);
   });
 }
 
-// Slots: where to and where from, in the frame. `op.immediate` is the size.
-void copy_in_frame(Warp& warp, const Op& op, Mask lanes) {
+// Slots: the base and the offset of where to, then of where from. `op.immediate` is the size.
+void copy_in_stack(Warp& warp, const Op& op, Mask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
-    std::byte* const frame = warp.local_memory(lane) + warp.source<uint32_t>(kFrameSlot)[lane];
-    std::memcpy(frame + *warp.source<uint32_t>(op.slots[0]), frame + *warp.source<uint32_t>(op.slots[1]), op.immediate);
+    const auto value = [&](unsigned index) { return warp.source<uint32_t>(op.slots[index])[lane]; };
+    std::byte* const stack = warp.local_memory(lane);
+    std::memcpy(stack + value(0) + value(1), stack + value(2) + value(3), op.immediate);
+  });
+}
+
+// Slots: the new memory, the top of the stack after and before, and the size. `op.immediate` is the alignment.
+void allocate_on_stack(Warp& warp, const Op& op, Mask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t start = round_up(warp.source<uint32_t>(op.slots[2])[lane], op.immediate);
+    const uint64_t size = std::min<uint64_t>(warp.source<uint64_t>(op.slots[3])[lane], kLocalLimit + 1);
+    const uint64_t end = round_up(start + size, kArgumentAlignment);
+    grow_stack(warp, op, lane, end);
+    warp.result<uint32_t>(op.slots[0])[lane] = static_cast<uint32_t>(start);
+    warp.result<uint32_t>(op.slots[1])[lane] = static_cast<uint32_t>(end);
+  });
+}
+
+// Slots: the top of the stack after and before, and the saved one. `op.immediate` is the size of the frame.
+void restore_stack(Warp& warp, const Op& op, Mask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint32_t saved = warp.source<uint32_t>(op.slots[2])[lane];
+    if (saved < warp.source<uint32_t>(kFrameSlot)[lane] + op.immediate ||
+        saved > warp.source<uint32_t>(op.slots[1])[lane] || saved % kArgumentAlignment != 0) {
+      warp.fault(op, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "restores a stack pointer that it did not save");
+    }
+    warp.result<uint32_t>(op.slots[0])[lane] = saved;
   });
 }
 
@@ -114,7 +145,7 @@ struct Argument {
   const ptx::Operand* operand;
   const ptx::Variable* variable;  // Null for a register or a constant, which has `type`.
   ptx::Type type;
-  uint64_t offset;  // In the caller's frame.
+  uint64_t offset;  // From the top of the stack.
 };
 
 // Without the callee's declarations, a constant is passed as 64 bits, whose low bytes serve any integer.
@@ -146,24 +177,45 @@ std::vector<Argument> lay_out(Decoder& decoder, const ptx::Operand* list, const 
     const ptx::Variable* formal = declared != nullptr ? &(*declared)[index] : nullptr;
     const ptx::Type type = variable != nullptr ? variable->type : passed_type(decoder, operand, formal);
     if (file_of(type) == File::predicate || type.size > 8) decoder.unsupported(fmt::format(".{} arguments", type.name));
+    const uint64_t room = round_up(variable != nullptr ? variable->size : type.size, kArgumentAlignment);
+    if (formal != nullptr && formal->size != 0 && round_up(formal->size, kArgumentAlignment) != room)
+      decoder.invalid(fmt::format("{} has {} bytes", formal->name, formal->size));
     arguments.push_back({&operand, variable, type, end});
-    end += round_up(variable != nullptr ? variable->size : type.size, kArgumentAlignment);
+    end += room;
   }
   return arguments;
 }
 
-void emit_transfer(Decoder& decoder, const Argument& argument, bool to_callee) {
-  const Address place = {kFrameAddress, argument.offset, ptx::Space::local};
+void emit_transfer(Decoder& decoder, const Argument& argument, Value top, bool to_callee) {
+  const Address place = {top, argument.offset, ptx::Space::local};
   if (argument.variable != nullptr) {
     const Value own = decoder.constant(File::narrow, decoder.address_of(*argument.variable).offset);
-    const Value passed = decoder.constant(File::narrow, argument.offset);
-    decoder.emit(copy_in_frame, {}, {to_callee ? passed : own, to_callee ? own : passed}).op.immediate =
-        argument.variable->size;
+    std::vector<Value> places = {top, decoder.constant(File::narrow, argument.offset), kFrameAddress, own};
+    if (!to_callee) std::rotate(places.begin(), places.begin() + 2, places.end());
+    decoder.emit(copy_in_stack, {}, std::move(places)).op.immediate = argument.variable->size;
   } else if (to_callee) {
     emit_store(decoder, argument.type, {decoder.source(*argument.operand, argument.type)}, place);
   } else {
     emit_load(decoder, argument.type, {decoder.result(*argument.operand, argument.type)}, place);
   }
+}
+
+// Runs in place of a call, on the arguments as they lie above `top`.
+void emit_system_call(Decoder& decoder, const SystemCall& callee, Value top, const std::vector<Argument>& results,
+                      const std::vector<Argument>& parameters) {
+  if (results.size() != callee.results.size() || parameters.size() != callee.parameters.size())
+    decoder.invalid(fmt::format("{} is declared with the wrong parameters", callee.name));
+  std::vector<Value> sources;
+  for (const ptx::Type type : callee.parameters) {
+    const Address place = {top, parameters[sources.size()].offset, ptx::Space::local};
+    emit_load(decoder, type, {sources.emplace_back(decoder.temporary(file_of(type)))}, place);
+  }
+  std::vector<Value> outcome;
+  if (!results.empty()) outcome.push_back(decoder.temporary(file_of(callee.results[0])));
+  decoder.emit(callee.run, outcome, std::move(sources)).op.immediate =
+      std::bit_cast<uintptr_t>(&decoder.linker().module().heap());
+  if (!results.empty()) emit_store(decoder, callee.results[0], outcome, {top, results[0].offset, ptx::Space::local});
+  if (callee.needs_order) decoder.linker().program().order_matters = true;
 }
 
 void decode_call(Decoder& decoder) {
@@ -177,22 +229,56 @@ void decode_call(Decoder& decoder) {
   const LoadedModule& module = decoder.linker().module();
   std::vector<uint32_t> callees = decoder.linker().pointed_to();
   const ptx::Function* callee = nullptr;
+  const SystemCall* system_call = nullptr;
   if (target.kind == ptx::Operand::Kind::symbol && target.symbol.kind == ptx::Symbol::Kind::function) {
-    callees = {module.definition_of(target.symbol.index)};
+    callees = {target.symbol.index};
     callee = &module.declarations().functions[callees[0]];
     if (callee->is_kernel) decoder.invalid("it calls a kernel");
-    if (!callee->is_defined())
+    if (!callee->is_defined()) system_call = find_system_call(callee->name);
+    if (!callee->is_defined() && system_call == nullptr)
       decoder.unsupported(fmt::format("calls to the external function '{}'", ptx::demangle(callee->name)));
   }
-  uint64_t end = decoder.frame_size();
+  uint64_t end = 0;
   const auto results = lay_out(decoder, list_at(0), callee != nullptr ? &callee->results : nullptr, end);
   const auto parameters = lay_out(decoder, list_at(place + 1), callee != nullptr ? &callee->parameters : nullptr, end);
-  decoder.emit(reserve_frame, {}, {}).op.immediate = end;
-  for (const Argument& parameter : parameters) emit_transfer(decoder, parameter, true);
-  CodeSegment& segment = decoder.emit_exit(call, Flow::goes_on, {}, {decoder.source(target, kU64)});
-  segment.exit.op.immediate = decoder.frame_size();
-  segment.callees = std::move(callees);
-  for (const Argument& result : results) emit_transfer(decoder, result, false);
+  const Value top = decoder.stack_top();
+  decoder.emit(reserve_arguments, {}, {top}).op.immediate = end;
+  for (const Argument& parameter : parameters) emit_transfer(decoder, parameter, top, true);
+  if (system_call != nullptr) {
+    emit_system_call(decoder, *system_call, top, results, parameters);
+  } else {
+    decoder.emit_exit(call, Flow::goes_on, {}, {decoder.source(target, kU64), top}).callees = std::move(callees);
+  }
+  for (const Argument& result : results) emit_transfer(decoder, result, decoder.stack_top(), false);
+}
+
+void emit_stack_address(Decoder& decoder, ptx::Type type, Value address) {
+  const File file = file_of(type);
+  decoder.emit(copy_handler(file), {decoder.result(0, type)}, {decoder.resized(address, file)});
+}
+
+void decode_alloca(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type("u32 u64");
+  decoder.expect_operands(2, 3);
+  const uint64_t alignment = decoder.instruction().operands.size() == 3 ? decoder.operand(2).bits : 1;
+  if (!std::has_single_bit(alignment) || alignment > kLocalLimit) decoder.invalid("its alignment is not a power of 2");
+  const Value start = decoder.temporary(File::narrow);
+  const Value top = decoder.stack_top();
+  decoder.emit(allocate_on_stack, {start, top}, {top, decoder.resized(decoder.source(1, type), File::wide)})
+      .op.immediate = alignment;
+  emit_stack_address(decoder, type, start);
+}
+
+void decode_stacksave(Decoder& decoder) {
+  decoder.expect_operands(1);
+  emit_stack_address(decoder, decoder.take_type("u32 u64"), decoder.stack_top());
+}
+
+void decode_stackrestore(Decoder& decoder) {
+  decoder.take_type("u32 u64");
+  decoder.expect_operands(1);
+  const Value top = decoder.stack_top();
+  decoder.emit(restore_stack, {top}, {top, decoder.source(0, kU32)}).op.immediate = decoder.frame_size();
 }
 
 void decode_bra(Decoder& decoder) {
@@ -247,6 +333,9 @@ void add_control_opcodes(Opcodes& opcodes) {
                   {"brx", decode_brx},
                   {"call", decode_call},
                   {"ret", decode_ret},
+                  {"alloca", decode_alloca},
+                  {"stacksave", decode_stacksave},
+                  {"stackrestore", decode_stackrestore},
                   {"exit", decode_end<exit_threads>},
                   {"trap", decode_end<trap>},
                   {"nanosleep", decode_nanosleep}});

@@ -8,7 +8,7 @@ namespace ptxrun::sim {
 namespace load_store {
 namespace {
 
-constexpr std::string_view kTypes = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";
+constexpr std::string_view kTypes = "b8 b16 b32 b64 b128 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";
 
 template <typename T>
 LaneOf<T> read(const std::byte* place) {
@@ -62,6 +62,17 @@ void store(Warp& warp, const Op& op, Mask lanes) {
 
 void fence(Warp& /*warp*/, const Op& /*op*/, Mask /*lanes*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }
 
+constexpr uint64_t kCacheLineBytes = 128;
+
+// What a discarded line holds is undefined, so a kernel that reads it again should see nonsense.
+void discard(Warp& warp, const Op& op, Mask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t address = warp.source<uint64_t>(op.slots[0])[lane] + op.immediate;
+    const Reach line = {op.space, address, kCacheLineBytes, kCacheLineBytes};
+    std::memset(locate_bytes(warp, op, lane, line, Use::write), kPoison, kCacheLineBytes);
+  });
+}
+
 // Takes the modifiers about caches and ordering. Returns whether the access orders others.
 bool take_hints(Decoder& decoder) {
   decoder.ignore({"weak",
@@ -95,44 +106,86 @@ bool take_hints(Decoder& decoder) {
   return decoder.take_one_of({"acquire", "release"}).has_value();
 }
 
-std::vector<ptx::Operand> take_elements(Decoder& decoder, size_t index) {
+// What a load writes or a store reads. A .b128 counts as two elements, and changes `type` to theirs.
+std::vector<Value> take_elements(Decoder& decoder, ptx::Type& type, bool is_load) {
+  const ptx::Operand& operand = decoder.operand(is_load ? 0 : 1);
+  if (type.size == 16) {
+    type = kU64;
+    // Another worker could come between the halves of an access that must be atomic.
+    const ptx::Instruction& access = decoder.instruction();
+    if (access.has("relaxed") || access.has("acquire") || access.has("release") || access.has("volatile"))
+      decoder.linker().program().order_matters = true;
+    return decoder.halves(operand);
+  }
   const std::optional<unsigned> vector = decoder.take_one_of({"v2", "v4", "v8"});
-  std::vector<ptx::Operand> elements = decoder.elements(decoder.operand(index));
-  if (elements.size() != (vector ? 2U << *vector : 1U)) decoder.invalid("its vector has the wrong length");
-  return elements;
+  std::vector<Value> values;
+  for (const ptx::Operand& element : decoder.elements(operand))
+    values.push_back(is_load ? decoder.result(element, type) : decoder.source(element, type));
+  if (values.size() != (vector ? 2U << *vector : 1U)) decoder.invalid("its vector has the wrong length");
+  return values;
 }
 
 void decode_ld(Decoder& decoder) {
-  const ptx::Type type = decoder.take_type(kTypes);
+  ptx::Type type = decoder.take_type(kTypes);
   const bool orders = take_hints(decoder);
   const Address address = decoder.address(decoder.operand(1), decoder.take_space());
-  std::vector<Value> results;
-  for (const ptx::Operand& element : take_elements(decoder, 0)) results.push_back(decoder.result(element, type));
+  std::vector<Value> results = take_elements(decoder, type, true);
   emit_load(decoder, type, std::move(results), address);
   if (orders) emit_fence(decoder);
 }
 
 void decode_st(Decoder& decoder) {
-  const ptx::Type type = decoder.take_type(kTypes);
+  if (decoder.instruction().has("async") || decoder.instruction().has("bulk")) return decode_async_store(decoder);
+  ptx::Type type = decoder.take_type(kTypes);
   if (take_hints(decoder)) emit_fence(decoder);
   const Address address = decoder.address(decoder.operand(0), decoder.take_space());
-  std::vector<Value> values;
-  for (const ptx::Operand& element : take_elements(decoder, 1)) values.push_back(decoder.source(element, type));
+  std::vector<Value> values = take_elements(decoder, type, false);
   emit_store(decoder, type, std::move(values), address);
 }
 
-// A full fence is as strong as any of them.
+// A full fence is as strong as any of them. The simulator has one view of memory, so proxies need nothing more.
 void decode_fence(Decoder& decoder) {
-  decoder.ignore({"sc", "acq_rel", "acquire", "release"});
-  decoder.require_one_of({"cta", "cluster", "gl", "gpu", "sys"});
-  decoder.expect_operands(0);
+  decoder.ignore({"sc", "acq_rel", "acquire", "release", "mbarrier_init", "sync_restrict::shared::cta",
+                  "sync_restrict::shared::cluster"});
+  const bool has_scope = decoder.take_one_of({"cta", "cluster", "gl", "gpu", "sys"}).has_value();
+  if (decoder.take("proxy")) {
+    decoder.require_one_of({"alias", "async", "async::generic", "tensormap::generic"});
+    decoder.take_space();
+  } else if (!has_scope) {
+    decoder.unsupported();
+  }
+  decoder.expect_operands(0, decoder.instruction().has("tensormap::generic") ? 2 : 0);
   emit_fence(decoder);
 }
 
 void decode_prefetch(Decoder& decoder) {
   decoder.take_space();
-  decoder.ignore({"L1", "L2", "L2::evict_last", "L2::evict_normal"});
+  decoder.require_one_of({"L1", "L2", "L2::evict_last", "L2::evict_normal", "tensormap"});
   decoder.expect_operands(1);
+}
+
+// A policy is opaque, and there is no cache to follow it.
+void decode_createpolicy(Decoder& decoder) {
+  decoder.require_one_of({"range", "fractional", "cvt"});
+  decoder.require_one_of({"L2", "L2::evict_last", "L2::evict_normal", "L2::evict_first", "L2::evict_unchanged"});
+  decoder.ignore({"global", "L2::evict_first", "L2::evict_unchanged"});
+  decoder.expect_operands(1, 4);
+  decoder.emit(copy_handler(File::wide), {decoder.result(0, decoder.take_type("b64"))},
+               {decoder.constant(File::wide, 0)});
+}
+
+Address take_cache_line(Decoder& decoder, std::string_view level) {
+  decoder.require_one_of({level});
+  decoder.expect_operands(2);
+  if (decoder.operand(1).bits != kCacheLineBytes) decoder.invalid("its size must be 128");
+  return decoder.address(decoder.operand(0), decoder.take("global") ? ptx::Space::global : ptx::Space::generic);
+}
+
+void decode_applypriority(Decoder& decoder) { take_cache_line(decoder, "L2::evict_normal"); }
+
+void decode_discard(Decoder& decoder) {
+  const Address address = take_cache_line(decoder, "L2");
+  set_access(decoder.emit(discard, {}, {decoder.resized(address.base, File::wide)}), address, kCacheLineBytes);
 }
 
 }  // namespace
@@ -171,6 +224,9 @@ void add_load_store_opcodes(Opcodes& opcodes) {
                   {"ldu", decode_ld},
                   {"st", decode_st},
                   {"fence", decode_fence},
+                  {"createpolicy", decode_createpolicy},
+                  {"applypriority", decode_applypriority},
+                  {"discard", decode_discard},
                   {"membar", decode_fence},
                   {"prefetch", decode_prefetch},
                   {"prefetchu", decode_prefetch}});

@@ -38,8 +38,25 @@ uint32_t field_at(T whole, uint32_t start) {
   return static_cast<uint32_t>(whole >> T{start});
 }
 
-bool is_in_space(uint64_t address, uint32_t space) {
-  return space_of(address) == static_cast<ptx::Space>(space) && region_of(address) != 0;
+// As on a GPU, a kernel's parameters lie within global memory.
+bool is_in_space(Block& block, uint64_t address, ptx::Space wanted, bool own_block_only) {
+  const ptx::Space space = space_of(address);
+  if (space == ptx::Space::shared && own_block_only)
+    return wanted == space && shared_window_of(block, address - kSharedWindow).owner == &block;
+  if (space == ptx::Space::param && wanted == ptx::Space::global) return true;
+  const Allocation* allocation = block.launch().memory->find(address);
+  if (allocation != nullptr && allocation->kind == Allocation::Kind::constant) return wanted == ptx::Space::constant;
+  return wanted == space;
+}
+
+// `op.mode` is 0 if the cluster's shared memory counts.
+void test_space(Warp& warp, const Op& op, Mask lanes) {
+  Mask inside = 0;
+  for_each_lane(lanes, [&](unsigned lane) {
+    if (is_in_space(warp.block(), warp.source<uint64_t>(op.slots[1])[lane], op.space, op.mode != 0))
+      inside |= bit_of(lane);
+  });
+  warp.set_predicate(op.slots[0], inside, lanes);
 }
 
 ptx::Type part_type(const Decoder& decoder, ptx::Type whole, size_t parts) {
@@ -47,25 +64,44 @@ ptx::Type part_type(const Decoder& decoder, ptx::Type whole, size_t parts) {
   return {whole.kind, static_cast<uint8_t>(whole.size / parts), "part"};
 }
 
-void emit_pack(Decoder& decoder, ptx::Type type, const std::vector<ptx::Operand>& parts) {
+using Parts = std::span<const ptx::Operand>;
+
+void emit_pack(Decoder& decoder, ptx::Type type, Value result, Parts parts) {
   const ptx::Type part = part_type(decoder, type, parts.size());
   const File file = file_of(type);
   const Handler append = for_file(file, []<typename T>(T) { return vectorised<append_field<T>>(); });
   Value whole = decoder.resized(decoder.source(parts.back(), part), file);
   for (size_t index = parts.size() - 1; index-- > 0;) {
-    const Value high = std::exchange(whole, index == 0 ? decoder.result(0, type) : decoder.temporary(file));
+    const Value high = std::exchange(whole, index == 0 ? result : decoder.temporary(file));
     decoder.emit(append, {whole},
                  {high, decoder.source(parts[index], part), decoder.constant(File::narrow, 8 * part.size)});
   }
 }
 
-void emit_unpack(Decoder& decoder, ptx::Type type, const std::vector<ptx::Operand>& parts) {
+void emit_unpack(Decoder& decoder, ptx::Type type, Value whole, Parts parts) {
   const ptx::Type part = part_type(decoder, type, parts.size());
-  const Value whole = decoder.source(1, type);
   const Handler extract = for_file(whole.file, []<typename T>(T) { return vectorised<field_at<T>>(); });
   for (size_t index = 0; index < parts.size(); ++index) {
     decoder.emit(extract, {decoder.result(parts[index], part)},
                  {whole, decoder.constant(File::narrow, 8 * index * part.size)});
+  }
+}
+
+// A side is a .b128 register, or two or four parts of one.
+void emit_move_of_128_bits(Decoder& decoder, Parts to, Parts from) {
+  constexpr ptx::Type kHalf = {ptx::Type::Kind::bits, 8, "b64"};
+  const size_t parts = to.size() * from.size();
+  if ((to.size() != 1 && from.size() != 1) || parts == 3 || parts > 4) decoder.unsupported();
+  for (size_t half = 0; half < 2; ++half) {
+    if (to.size() == 4) {
+      emit_unpack(decoder, kHalf, decoder.halves(from[0])[half], to.subspan(2 * half, 2));
+    } else if (from.size() == 4) {
+      emit_pack(decoder, kHalf, decoder.halves(to[0])[half], from.subspan(2 * half, 2));
+    } else {
+      decoder.emit(copy_handler(File::wide),
+                   {to.size() == 2 ? decoder.result(to[half], kHalf) : decoder.halves(to[0])[half]},
+                   {from.size() == 2 ? decoder.source(from[half], kHalf) : decoder.halves(from[0])[half]});
+    }
   }
 }
 
@@ -82,15 +118,16 @@ void emit_vector_move(Decoder& decoder, ptx::Type type, const std::vector<ptx::O
 }
 
 void decode_mov(Decoder& decoder) {
-  const ptx::Type type = decoder.take_type("pred b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64");
+  const ptx::Type type = decoder.take_type("pred b16 b32 b64 b128 u16 u32 u64 s16 s32 s64 f32 f64");
   decoder.expect_operands(2);
   const std::vector<ptx::Operand> to = decoder.elements(decoder.operand(0));
   const std::vector<ptx::Operand> from = decoder.elements(decoder.operand(1));
+  if (type.size == 16) return emit_move_of_128_bits(decoder, to, from);
   if (to.size() > 1 && to.size() == from.size() && decoder.take(to.size() == 2 ? "v2" : "v4")) {
     return emit_vector_move(decoder, type, to, from);
   }
-  if (to.size() > 1) return emit_unpack(decoder, type, to);
-  if (from.size() > 1) return emit_pack(decoder, type, from);
+  if (to.size() > 1) return emit_unpack(decoder, type, decoder.source(1, type), to);
+  if (from.size() > 1) return emit_pack(decoder, type, decoder.result(0, type), from);
   decoder.emit_simple(copy_handler(file_of(type)), type, {type});
 }
 
@@ -106,9 +143,10 @@ void decode_cvta(Decoder& decoder) {
 
 void decode_isspacep(Decoder& decoder) {
   const ptx::Space space = decoder.take_space();
-  if (space == ptx::Space::generic || space == ptx::Space::constant) decoder.unsupported();
-  Step& step = decoder.emit_simple(per_lane<is_in_space>(), kPredicate, {kU64});
-  step.sources.push_back(decoder.constant(File::narrow, static_cast<uint32_t>(space)));
+  if (space == ptx::Space::generic) decoder.unsupported();
+  Op& op = decoder.emit_simple(test_space, kPredicate, {kU64}).op;
+  op.space = space;
+  op.mode = decoder.instruction().has("shared::cluster") ? 0 : 1;
 }
 
 }  // namespace

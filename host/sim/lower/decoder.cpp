@@ -18,6 +18,11 @@ Code Decoder::decode() && {
   code_.segments.emplace_back();
   declare_variables();
   receive_parameters();
+  if (std::ranges::any_of(body_.instructions, [](const ptx::Instruction& each) {
+        return each.opcode == "alloca" || each.opcode == "stackrestore";
+      })) {
+    stack_top_ = emit(copy_handler(File::narrow), {code_.add_register(File::narrow, false)}, {stack_top()}).results[0];
+  }
   const size_t count = body_.instructions.size();
   std::vector<uint32_t> segment_at(count + 1, kNone);
   std::vector<bool> is_target(count + 1);
@@ -85,9 +90,15 @@ void Decoder::declare_variables() {
 }
 
 Value Decoder::declare_register(ptx::Type type, uint32_t vector) {
-  const Value first = code_.add_register(file_of(type), false);
-  for (uint32_t element = 1; element < vector; ++element) code_.add_register(first.file, false);
+  const bool has_halves = type.size == 16;
+  const Value first = code_.add_register(has_halves ? File::wide : file_of(type), false);
+  for (uint32_t element = 1; element < (has_halves ? 2 : vector); ++element) code_.add_register(first.file, false);
   return first;
+}
+
+Value Decoder::stack_top() {
+  if (stack_top_) return *stack_top_;
+  return compute(add_handler(File::narrow), File::narrow, {kFrameAddress, constant(File::narrow, frame_size())});
 }
 
 void Decoder::receive_parameters() {
@@ -173,7 +184,7 @@ ptx::Type Decoder::take_type(std::string_view allowed) {
 
 ptx::Space Decoder::take_space() {
   if (take("global")) return ptx::Space::global;
-  if (take_one_of({"shared", "shared::cta"})) return ptx::Space::shared;
+  if (take_one_of({"shared", "shared::cta", "shared::cluster"})) return ptx::Space::shared;
   if (take_one_of({"param", "param::entry", "param::func"})) return ptx::Space::param;
   if (take("local")) return ptx::Space::local;
   return take("const") ? ptx::Space::constant : ptx::Space::generic;

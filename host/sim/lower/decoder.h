@@ -56,6 +56,8 @@ class Decoder {
   Value result(size_t index, ptx::Type type) { return result(operand(index), type); }
   // The elements of `{a, b}` or of a vector register. A scalar has one.
   std::vector<ptx::Operand> elements(const ptx::Operand& operand) const;
+  // The low and the high half of a .b128 register.
+  std::vector<Value> halves(const ptx::Operand& operand);
   Address address(const ptx::Operand& operand, ptx::Space space);
   // Null unless the operand names a variable or a parameter.
   const ptx::Variable* variable_of(const ptx::Operand& operand) const;
@@ -77,6 +79,8 @@ class Decoder {
   CodeSegment& emit_exit(Handler handler, Flow flow, std::vector<Value> results = {}, std::vector<Value> sources = {});
 
   uint32_t frame_size() const { return code_.frame_size; }
+  // The local address past the frame and all that alloca has added. It is a register in a function that may change it.
+  Value stack_top();
   // Copies the parameters, or the results, that are declared .reg between their registers and the frame.
   void receive_parameters();
   void deliver_results();
@@ -94,6 +98,7 @@ class Decoder {
   Step make_step(Handler handler, std::vector<Value> results, std::vector<Value> sources) const;
   uint32_t vector_length(const ptx::Operand& operand) const;
   std::optional<Value> register_of(const ptx::Operand& operand) const;
+  Address address_of_element(const ptx::Operand& operand, ptx::Space space);
   Value immediate(const ptx::Operand& operand, ptx::Type type);
   Value symbol_value(const ptx::Operand& operand, File file);
 
@@ -105,6 +110,7 @@ class Decoder {
   std::map<const ptx::Variable*, Value> register_arguments_;
   std::map<const ptx::Variable*, uint32_t> frame_offsets_;
   Value carry_;
+  std::optional<Value> stack_top_;
 
   const ptx::Instruction* instruction_ = nullptr;
   std::vector<std::string_view> modifiers_;  // Not yet taken.

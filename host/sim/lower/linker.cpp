@@ -103,7 +103,7 @@ void Linker::survey() {
       const auto [kind, index] = operand.symbol;
       if (kind == ptx::Symbol::Kind::variable) place_shared(body.variables[index]);
       if (kind == ptx::Symbol::Kind::module_variable) place_shared(program_.module->variables[index]);
-      if (kind == ptx::Symbol::Kind::function) mention(module_.definition_of(index), instruction.opcode != "call");
+      if (kind == ptx::Symbol::Kind::function) mention(index, instruction.opcode != "call");
     });
   }
   pointed_to_.assign(pointed_to.begin(), pointed_to.end());

@@ -6,38 +6,11 @@
 #include <cstring>
 
 #include "base/diagnostic.h"
-#include "sim/isa/families.h"
 
 namespace ptxrun::sim {
-namespace {
 
-using SymbolVisitor = std::function<void(const ptx::Instruction&, const ptx::Operand&)>;
-
-void visit_symbols(const ptx::Instruction& instruction, const ptx::Operand& operand, const SymbolVisitor& visit) {
-  if (operand.kind == ptx::Operand::Kind::symbol) visit(instruction, operand);
-  for (const ptx::Operand& part : operand.parts) visit_symbols(instruction, part, visit);
-}
-
-void check_declared(const ptx::Instruction& instruction, const ptx::Operand& operand) {
-  if (operand.symbol.kind != ptx::Symbol::Kind::special || is_special_register(operand.name)) return;
-  refuse(instruction.span, fmt::format("Unknown symbol '{}'", operand.name));
-}
-
-}  // namespace
-
-void for_each_symbol(const ptx::Body& body, const SymbolVisitor& visit) {
-  for (const ptx::Instruction& instruction : body.instructions) {
-    if (instruction.guard) visit_symbols(instruction, *instruction.guard, visit);
-    for (const ptx::Operand& operand : instruction.operands) visit_symbols(instruction, operand, visit);
-  }
-}
-
-LoadedModule::LoadedModule(ptx::Module module, AddressSpace& memory) : module_(std::move(module)), memory_(memory) {
-  for (const ptx::Function& function : module_.functions) {
-    functions_by_name_[function.name] = static_cast<uint32_t>(bodies_.size());
-    bodies_.push_back(function.is_defined() ? ptx::parse_body(module_, function) : ptx::Body{});
-    for_each_symbol(bodies_.back(), check_declared);
-  }
+LoadedModule::LoadedModule(std::shared_ptr<const ModuleCode> code, AddressSpace& memory)
+    : code_(std::move(code)), memory_(memory), heap_(Heap::of(memory)) {
   try {
     place_variables();
   } catch (...) {
@@ -48,18 +21,12 @@ LoadedModule::LoadedModule(ptx::Module module, AddressSpace& memory) : module_(s
 
 LoadedModule::~LoadedModule() { release_variables(); }
 
-uint32_t LoadedModule::definition_of(uint32_t function) const {
-  const auto found = functions_by_name_.find(module_.functions[function].alias_of);
-  return found != functions_by_name_.end() ? found->second : function;
-}
-
 uint64_t LoadedModule::address_of(const ptx::Variable& variable) const {
   const auto found = addresses_.find(&variable);
   return found != addresses_.end() ? found->second : 0;
 }
 
 void LoadedModule::place_variables() {
-  std::vector<const ptx::Variable*> placed;
   const auto place = [&](const ptx::Variable& variable) {
     const bool is_constant = variable.space == ptx::Space::constant;
     if (variable.is_extern || (!is_constant && variable.space != ptx::Space::global)) return;
@@ -67,18 +34,24 @@ void LoadedModule::place_variables() {
         memory_.allocate(is_constant ? Allocation::Kind::constant : Allocation::Kind::variable, variable.size);
     memory_.name(address, std::string(variable.name), variable.type.size);
     addresses_[&variable] = address;
-    addresses_by_name_.emplace(variable.name, address);
-    placed.push_back(&variable);
   };
-  std::ranges::for_each(module_.variables, place);
-  for (const ptx::Body& body : bodies_) std::ranges::for_each(body.variables, place);
-  for (const ptx::Variable* variable : placed) initialise(*variable, address_of(*variable));
+  std::ranges::for_each(declarations().variables, place);
+  for (const ptx::Variable& variable : declarations().variables) initialise(variable, {});
+  for (const ptx::Body& body : code_->bodies()) {
+    Names own;
+    for (const ptx::Variable& variable : body.variables) {
+      place(variable);
+      if (address_of(variable) != 0) own[variable.name] = address_of(variable);
+      initialise(variable, own);
+    }
+  }
 }
 
-void LoadedModule::initialise(const ptx::Variable& variable, uint64_t address) {
-  if (variable.initializer.file == nullptr) return;
+void LoadedModule::initialise(const ptx::Variable& variable, const Names& own) {
+  const uint64_t address = address_of(variable);
+  if (address == 0 || variable.initializer.file == nullptr) return;
   for (const ptx::InitialValue& value : ptx::parse_initializer(variable)) {
-    uint64_t bits = value.bits + (value.symbol.empty() ? 0 : address_of_name(variable, value.symbol));
+    uint64_t bits = value.bits + (value.symbol.empty() ? 0 : address_of_name(variable, value.symbol, own));
     if (value.byte) bits = (bits >> (8 * *value.byte)) & 0xFF;
     const size_t size = std::min<size_t>(variable.type.size, sizeof bits);
     std::byte* const out = memory_.host_pointer(address + value.offset, size);
@@ -87,13 +60,16 @@ void LoadedModule::initialise(const ptx::Variable& variable, uint64_t address) {
   }
 }
 
-uint64_t LoadedModule::address_of_name(const ptx::Variable& user, std::string_view name) {
-  if (const auto variable = addresses_by_name_.find(name); variable != addresses_by_name_.end())
-    return variable->second;
-  const auto function = functions_by_name_.find(name);
-  if (function == functions_by_name_.end()) refuse(user.initializer, fmt::format("Unknown symbol '{}'", name));
-  tabled_functions_.push_back(definition_of(function->second));
-  return kCodeWindow + tabled_functions_.back();
+uint64_t LoadedModule::address_of_name(const ptx::Variable& user, std::string_view name, const Names& own) {
+  if (const auto found = own.find(name); found != own.end()) return found->second;
+  const std::optional<ptx::Symbol> symbol = code_->find(user.initializer, name);
+  if (symbol && symbol->kind == ptx::Symbol::Kind::function) {
+    tabled_functions_.push_back(symbol->index);
+    return kCodeWindow + symbol->index;
+  }
+  const uint64_t address = symbol ? address_of(declarations().variables[symbol->index]) : 0;
+  if (address == 0) refuse(user.initializer, fmt::format("Unknown symbol '{}'", name));
+  return address;
 }
 
 void LoadedModule::release_variables() {

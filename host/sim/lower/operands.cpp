@@ -18,6 +18,8 @@ using SymbolKind = ptx::Symbol::Kind;
 
 constexpr std::array<std::string_view, 8> kSelectors = {"x", "y", "z", "w", "r", "g", "b", "a"};
 
+uint64_t element_address(uint64_t array, uint64_t index, uint64_t size) { return array + index * size; }
+
 }  // namespace
 
 void Decoder::expect_operands(size_t least, size_t most) const {
@@ -61,7 +63,7 @@ std::optional<Value> Decoder::register_of(const ptx::Operand& operand) const {
   const ptx::Variable* argument = variable_of(operand);
   if (argument != nullptr && argument->vector > 1) unsupported("vector registers as parameters");
   const ptx::Type type = argument != nullptr ? argument->type : body_.registers[operand.symbol.index].type;
-  if (type.size > 8) unsupported("128-bit registers");
+  if (type.size > 8) invalid(fmt::format("{} has 128 bits", operand.name));
   Value value = argument != nullptr ? register_arguments_.at(argument) : registers_[operand.symbol.index];
   if (length == 1 && operand.selector.empty()) return value;
   const auto selector = static_cast<uint32_t>(std::ranges::find(kSelectors, operand.selector) - kSelectors.begin());
@@ -69,6 +71,17 @@ std::optional<Value> Decoder::register_of(const ptx::Operand& operand) const {
     invalid(fmt::format("{} has no such element", operand.name));
   value.index += selector % 4;
   return value;
+}
+
+std::vector<Value> Decoder::halves(const ptx::Operand& operand) {
+  if (operand.kind == OperandKind::sink) return {temporary(File::wide), temporary(File::wide)};
+  if (operand.kind == OperandKind::vector && operand.parts.size() == 1) return halves(operand.parts[0]);
+  if (operand.kind != OperandKind::symbol || operand.symbol.kind != SymbolKind::reg ||
+      body_.registers[operand.symbol.index].type.size != 16) {
+    invalid("an operand should be a .b128 register");
+  }
+  const Value low = registers_[operand.symbol.index];
+  return {low, {low.file, true, low.index + 1}};
 }
 
 std::vector<ptx::Operand> Decoder::elements(const ptx::Operand& operand) const {
@@ -105,6 +118,11 @@ Value Decoder::source(const ptx::Operand& operand, ptx::Type type) {
     return immediate(operand, type);
   }
   if (operand.kind == OperandKind::vector && operand.parts.size() == 1) return source(operand.parts[0], type);
+  if (operand.kind == OperandKind::element) {
+    const Address place = address_of_element(operand, ptx::Space::generic);
+    return resized(compute(add_handler(File::wide), File::wide, {place.base, constant(File::wide, place.offset)}),
+                   file);
+  }
   if (operand.kind != OperandKind::symbol) invalid("an operand should be a register or a constant");
   const std::optional<Value> reg = register_of(operand);
   if (reg && reg->file == File::narrow && file == File::wide) invalid(fmt::format("{} is too narrow", operand.name));
@@ -120,7 +138,7 @@ Value Decoder::source(const ptx::Operand& operand, ptx::Type type) {
 Value Decoder::symbol_value(const ptx::Operand& operand, File file) {
   if (operand.symbol.kind == SymbolKind::special) return read_special_register(*this, operand);
   if (operand.symbol.kind == SymbolKind::function) {
-    return constant(File::wide, kCodeWindow + linker_.module().definition_of(operand.symbol.index));
+    return constant(File::wide, kCodeWindow + operand.symbol.index);
   }
   const ptx::Variable* variable = variable_of(operand);
   if (variable == nullptr || file == File::predicate) invalid(fmt::format("{} is not a value", operand.name));
@@ -161,7 +179,20 @@ Address Decoder::address_of(const ptx::Variable& variable) {
   return {constant(File::wide, 0), address, variable.space};
 }
 
+Address Decoder::address_of_element(const ptx::Operand& operand, ptx::Space space) {
+  const ptx::Variable* array = variable_of(operand.parts[0]);
+  std::optional<Value> index = register_of(operand.parts[1]);
+  if (array == nullptr || !index || index->file == File::predicate) invalid("an array's index should be an integer");
+  if (index->file == File::narrow) index = compute(resize_handler(File::wide, true), File::wide, {*index});
+  const uint64_t size = uint64_t{array->type.size} * array->vector;
+  const Address start = address(operand.parts[0], space);
+  const Value base = compute(per_lane<element_address>(), File::wide,
+                             {resized(start.base, File::wide), *index, constant(File::wide, size)});
+  return {base, start.offset + operand.parts[1].bits * size, start.space};
+}
+
 Address Decoder::address(const ptx::Operand& operand, ptx::Space space) {
+  if (operand.kind == OperandKind::element) return address_of_element(operand, space);
   // An array's element, as in table[2], needs no brackets around it.
   const bool bracketed = operand.kind == OperandKind::address && operand.parts.size() == 1;
   if (!bracketed && variable_of(operand) == nullptr) invalid("an operand should be an address in brackets");

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 
 #include "sim/lower/linker.h"
@@ -8,13 +9,11 @@
 
 // Modules, and their kernels and variables.
 namespace ptxrun::sim {
-namespace {
+namespace jit {
 
-constexpr uint32_t kNewestIsa = 90;
-
-class JitOptions {
+class Options {
  public:
-  JitOptions(unsigned count, const CUjit_option* options, void** values) {
+  Options(unsigned count, const CUjit_option* options, void** values) {
     require(count == 0 || (options != nullptr && values != nullptr));
     for (unsigned index = 0; index < count; ++index) slots_[options[index]] = &values[index];
   }
@@ -39,6 +38,20 @@ class JitOptions {
   std::map<CUjit_option, void**> slots_;
 };
 
+}  // namespace jit
+
+struct Link {
+  jit::Options options;
+  std::vector<ParsedFile> files;
+  std::shared_ptr<const ModuleCode> code;  // Once it is complete.
+  std::string image;                       // Stands in for the cubin: kLinkedImage, then the link's handle.
+};
+
+namespace {
+
+constexpr uint32_t kNewestIsa = 90;
+constexpr std::string_view kLinkedImage = "\177link ";
+
 // In ptxas's form.
 std::string error_log(const Error& error) {
   const Diagnostic& cause = error.diagnostics().front();
@@ -47,8 +60,19 @@ std::string error_log(const Error& error) {
       cause.line, cause.message);
 }
 
-std::shared_ptr<const LoadedModule> read_image(Machine& machine, std::string name, const char* image) {
-  const std::string_view text = image;
+// Turns bad input into a log and a code, as NVIDIA's compiler does.
+void compile(const jit::Options& jit, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.status() != Status::invalid) throw;
+    jit.write_log(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, error_log(error));
+    const auto* coded = dynamic_cast<const KernelError*>(&error);
+    throw Rejection{coded != nullptr ? coded->code() : CUDA_ERROR_INVALID_PTX};
+  }
+}
+
+ParsedFile read_ptx(std::string name, std::string_view text) {
   require(!text.starts_with("\177ELF") && !text.starts_with("\x50\xED\x55\xBA"), CUDA_ERROR_NO_BINARY_FOR_GPU);
   ptx::Module module = ptx::read_module(std::move(name), std::string(text));
   if (module.version > kNewestIsa) {
@@ -58,25 +82,70 @@ std::shared_ptr<const LoadedModule> read_image(Machine& machine, std::string nam
                     fmt::format("Unsupported .version {}.{}; current version is '{}.{}'", module.version / 10,
                                 module.version % 10, kNewestIsa / 10, kNewestIsa % 10)));
   }
-  return std::make_shared<LoadedModule>(std::move(module), machine.memory);
+  return ParsedFile(std::move(module));
 }
+
+std::shared_ptr<const ModuleCode> read_image(const Machine& machine, std::string name, std::string_view image) {
+  if (image.starts_with(kLinkedImage)) {
+    uintptr_t number = 0;
+    std::from_chars(image.data() + kLinkedImage.size(), image.data() + image.size(), number);
+    const auto& code = machine.links.at(std::bit_cast<CUlinkState>(number))->code;
+    require(code != nullptr, CUDA_ERROR_INVALID_IMAGE);
+    return code;
+  }
+  std::vector<ParsedFile> files;
+  files.push_back(read_ptx(std::move(name), image));
+  return std::make_shared<ModuleCode>(std::move(files));
+}
+
+void create_link(Machine& machine, unsigned count, CUjit_option* options, void** values, CUlinkState* out) {
+  machine.links.add(out, std::make_shared<Link>(Link{.options = {count, options, values}}));
+}
+
+void add_to_link(Machine& machine, CUlinkState state, CUjitInputType type, void* data, size_t size, const char* name,
+                 unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/) {
+  Link& link = *machine.links.at(state);
+  require(data != nullptr && size != 0 && link.code == nullptr);
+  const std::string file = name != nullptr ? name : "module.ptx";
+  if (type != CU_JIT_INPUT_PTX) {
+    throw KernelError(CUDA_ERROR_NOT_SUPPORTED,
+                      input_error({}, fmt::format("'{}' is machine code, and the simulator runs only PTX", file),
+                                  "run it on a GPU, or compile with -ptx"));
+  }
+  const std::string_view text(static_cast<const char*>(data), size);
+  compile(link.options, [&] { link.files.push_back(read_ptx(file, text.substr(0, text.find('\0')))); });
+}
+
+void complete_link(Machine& machine, CUlinkState state, void** image, size_t* size) {
+  Link& link = *machine.links.at(state);
+  require(image != nullptr && !link.files.empty());
+  try {
+    link.code = std::make_shared<ModuleCode>(std::exchange(link.files, {}));
+  } catch (const Error& error) {
+    const Diagnostic& cause = error.diagnostics().front();
+    link.options.write_log(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                           fmt::format("{}:{}: error: {}", cause.file, cause.line, cause.message));
+    throw Rejection{CUDA_ERROR_INVALID_PTX};
+  }
+  link.image = fmt::format("{}{}", kLinkedImage, std::bit_cast<uintptr_t>(state));
+  *image = link.image.data();
+  if (size != nullptr) *size = link.image.size() + 1;
+}
+
+void destroy_link(Machine& machine, CUlinkState state) { machine.links.remove(state); }
 
 void load_module(Machine& machine, CUmodule* out, const void* image, unsigned count, CUjit_option* options,
                  void** values) {
   std::string name = std::exchange(caller().next_module_name, std::nullopt).value_or("module.ptx");
   require(out != nullptr && image != nullptr);
-  const JitOptions jit(count, options, values);
+  const jit::Options jit(count, options, values);
   const auto start = std::chrono::steady_clock::now();
   jit.write_log(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
-  try {
+  compile(jit, [&] {
+    auto code = read_image(machine, std::move(name), static_cast<const char*>(image));
     machine.modules.add(
-        out, std::make_shared<Module>(Module{read_image(machine, std::move(name), static_cast<const char*>(image))}));
-  } catch (const Error& error) {
-    if (error.status() != Status::invalid) throw;
-    jit.write_log(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, error_log(error));
-    const auto* coded = dynamic_cast<const KernelError*>(&error);
-    throw Rejection{coded != nullptr ? coded->code() : CUDA_ERROR_INVALID_PTX};
-  }
+        out, std::make_shared<Module>(Module{std::make_shared<LoadedModule>(std::move(code), machine.memory)}));
+  });
   jit.write_log(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, "");
   jit.write_wall_time(std::chrono::duration<float, std::milli>(std::chrono::steady_clock::now() - start).count());
 }
@@ -90,10 +159,10 @@ void unload_module(Machine& machine, CUmodule module) {
 void get_function(Machine& machine, CUfunction* out, CUmodule handle, const char* name) {
   require(out != nullptr && name != nullptr);
   Module& module = *machine.modules.at(handle);
-  const std::vector<ptx::Function>& functions = module.loaded->declarations().functions;
-  const auto found = std::ranges::find(functions, std::string_view(name), &ptx::Function::name);
-  require(found != functions.end() && found->is_kernel && found->is_defined(), CUDA_ERROR_NOT_FOUND);
-  const auto index = static_cast<uint32_t>(found - functions.begin());
+  const ptx::Module& code = module.loaded->declarations();
+  require(code.function_index.contains(name), CUDA_ERROR_NOT_FOUND);
+  const uint32_t index = code.function_index.at(name);
+  require(code.functions[index].is_kernel && code.functions[index].is_defined(), CUDA_ERROR_NOT_FOUND);
   if (!module.kernels.contains(index)) {
     auto kernel = std::make_shared<Kernel>(Kernel{module.loaded, link_kernel(*module.loaded, index)});
     kernel->dynamic_shared_limit = kSharedPerBlock - static_cast<int>(kernel->program->static_shared_bytes);
@@ -105,17 +174,22 @@ void get_function(Machine& machine, CUfunction* out, CUmodule handle, const char
 void get_global(Machine& machine, CUdeviceptr* address, size_t* size, CUmodule handle, const char* name) {
   require(name != nullptr && (address != nullptr || size != nullptr));
   const LoadedModule& module = *machine.modules.at(handle)->loaded;
-  const std::vector<ptx::Variable>& variables = module.declarations().variables;
-  const auto found = std::ranges::find(variables, std::string_view(name), &ptx::Variable::name);
-  require(found != variables.end() && module.address_of(*found) != 0, CUDA_ERROR_NOT_FOUND);
-  if (address != nullptr) *address = module.address_of(*found);
-  if (size != nullptr) *size = found->size;
+  const ptx::Module& code = module.declarations();
+  require(code.variable_index.contains(name), CUDA_ERROR_NOT_FOUND);
+  const ptx::Variable& variable = code.variables[code.variable_index.at(name)];
+  require(module.address_of(variable) != 0, CUDA_ERROR_NOT_FOUND);
+  if (address != nullptr) *address = module.address_of(variable);
+  if (size != nullptr) *size = variable.size;
 }
 
 }  // namespace
 
 void add_module_entries(cuda::Driver& driver) {
   driver.ModuleLoadDataEx = kEntry<load_module>;
+  driver.LinkCreate = kEntry<create_link>;
+  driver.LinkAddData = kEntry<add_to_link>;
+  driver.LinkComplete = kEntry<complete_link>;
+  driver.LinkDestroy = kEntry<destroy_link, Needs::release>;
   driver.ModuleUnload = kEntry<unload_module, Needs::release>;
   driver.ModuleGetFunction = kEntry<get_function>;
   driver.ModuleGetGlobal = kEntry<get_global>;
