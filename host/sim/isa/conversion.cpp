@@ -84,6 +84,9 @@ uint16_t to_nearest_half(float value) {
   return half_bits<Half>(value);
 }
 
+float flush_source(float value) { return canonical(flushed(value)); }
+double to_canonical_double(float value) { return canonical(value); }
+
 float rectify(float value) { return value <= 0 ? 0.0F : value; }
 
 uint32_t place_tf32(uint32_t bits) { return bits << 13; }
@@ -93,7 +96,7 @@ template <bool kStaysFinite>
 uint32_t to_tf32_away(uint32_t bits) {
   constexpr uint32_t kUnit = 0x2000;
   const uint32_t rounded = (std::isfinite(from_lane<float>(bits)) ? bits + kUnit / 2 : bits) & ~(kUnit - 1);
-  return kStaysFinite && std::isinf(from_lane<float>(rounded)) ? rounded - kUnit : rounded;
+  return kStaysFinite && !std::isfinite(from_lane<float>(rounded)) ? rounded - kUnit : rounded;
 }
 
 uint32_t pack_bytes(uint32_t low, uint32_t high) { return low | high << 8; }
@@ -169,15 +172,13 @@ void add_float_to_integer(Decoder& decoder, Stages& stages, ptx::Type to, ptx::T
   stages.push_back({handler, file_of(to)});
 }
 
-Stage to_double_stage() { return {vectorised<convert_float<double, float>>(), File::wide}; }
-
 // From f32 or f64.
 void add_narrowing(Decoder& decoder, Stages& stages, ptx::Type from, Narrowing how) {
   if (from.size == 4 && how.rounding == Rounding::nearest && !how.stays_finite) {
     if (how.format == SmallFormat::f16) return stages.push_back({vectorised<to_nearest_half<F16>>(), File::narrow});
     if (how.format == SmallFormat::bf16) return stages.push_back({vectorised<to_nearest_half<Bf16>>(), File::narrow});
   }
-  if (from.size == 4) stages.push_back(to_double_stage());
+  if (from.size == 4) stages.push_back({vectorised<to_canonical_double>(), File::wide});
   stages.push_back(narrowing_stage(decoder, how));
 }
 
@@ -211,7 +212,7 @@ void add_to_half(Decoder& decoder, Stages& stages, ptx::Type to, ptx::Type from)
 
 void add_float_to_float(Decoder& decoder, Stages& stages, ptx::Type to, ptx::Type from) {
   if (to.size > from.size) {
-    stages.push_back(to_double_stage());
+    stages.push_back({vectorised<convert_float<double, float>>(), File::wide});
   } else if (to.size < from.size) {
     const std::optional<Rounding> rounding = take_rounding(decoder);
     if (!rounding) decoder.unsupported();
@@ -225,8 +226,9 @@ Stages plan_stages(Decoder& decoder, ptx::Type to, ptx::Type from) {
   Stages stages;
   const ptx::Type held = is_half(from) ? kSingleType : from;
   const bool flushes = (to.name == "f32" || from.name == "f32") && decoder.take("ftz");
-  if (flushes && from.name == "f32") stages.push_back({flush_handler(from), File::narrow});
-  if (is_half(from)) stages.push_back({widen_half_handler(from), File::narrow});
+  if (is_half(from)) stages.push_back({widen_half_handler(from, to.name == "f64"), File::narrow});
+  // A GPU ignores .ftz on the way to f16.
+  if (flushes && held.name == "f32" && to.name != "f16") stages.push_back({vectorised<flush_source>(), File::narrow});
   if (!is_float(held)) add_extension(stages, from);
   if (is_half(to)) {
     add_to_half(decoder, stages, to, from);
@@ -238,7 +240,7 @@ Stages plan_stages(Decoder& decoder, ptx::Type to, ptx::Type from) {
   } else {
     is_float(to) ? add_integer_to_float(decoder, stages, to, from) : add_integer_to_integer(decoder, stages, to, from);
   }
-  if (flushes && (from.name == "f64" || is_bfloat(from))) stages.push_back({flush_handler(to), File::narrow});
+  if (flushes && from.name == "f64") stages.push_back({flush_handler(to), File::narrow});
   if (is_float(to) && decoder.take("sat")) stages.push_back({saturate_handler(to), file_of(to)});
   if (stages.empty()) stages.push_back({copy_handler(file_of(to)), file_of(to)});
   return stages;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "sim/isa/float_modes.h"
 #include "sim/isa/half.h"
@@ -8,17 +9,33 @@ namespace ptxrun::sim {
 namespace floating {
 namespace {
 
+// Of several f64 NaNs, a GPU passes on the second operand's, or else the third's. Hiding the others makes the host
+// agree.
+template <typename T>
+T unless_nan(T preferred, T value) {
+  if constexpr (sizeof(T) == 4) return value;
+  return from_lane<T>(to_lane(value) & (LaneOf<T>{0} - (preferred == preferred ? 1 : 0)));
+}
+
+// `result`, or what an operation makes of `a` if that is a NaN.
+template <typename T>
+T or_nan(T a, T result) {
+  if constexpr (sizeof(T) == 4) return canonical(result);
+  constexpr auto kQuiet = LaneOf<T>{1} << (std::numeric_limits<T>::digits - 2);
+  return from_lane<T>(a != a ? to_lane(a) | kQuiet : to_lane(result));
+}
+
 template <typename T>
 T add(T a, T b) {
-  return canonical(a + b);
+  return canonical(unless_nan(b, a) + b);
 }
 template <typename T>
 T subtract(T a, T b) {
-  return canonical(a - b);
+  return canonical(unless_nan(b, a) - b);
 }
 template <typename T>
 T multiply(T a, T b) {
-  return canonical(a * b);
+  return canonical(unless_nan(b, a) * b);
 }
 template <typename T>
 T divide(T a, T b) {
@@ -34,11 +51,11 @@ T root(T a) {
 }
 template <typename T>
 T magnitude(T a) {
-  return std::abs(a);
+  return or_nan(a, std::abs(a));
 }
 template <typename T>
 T negate(T a) {
-  return -a;
+  return or_nan(a, -a);
 }
 template <typename T>
 T with_sign_of(T sign, T value) {
@@ -47,7 +64,8 @@ T with_sign_of(T sign, T value) {
 
 template <typename T, bool kNegateProduct = false, bool kNegateAddend = false>
 T fused(T a, T b, T c) {
-  return canonical(std::fma(kNegateProduct ? -a : a, b, kNegateAddend ? -c : c));
+  const T factor = unless_nan(b, unless_nan(c, kNegateProduct ? -a : a));
+  return canonical(std::fma(factor, b, unless_nan(b, kNegateAddend ? -c : c)));
 }
 
 // A number beats a NaN unless `kSpreadsNan`, and -0 is less than +0.
@@ -56,7 +74,8 @@ T extreme(T a, T b) {
   const T if_equal = from_lane<T>(kMost ? to_lane(a) & to_lane(b) : to_lane(a) | to_lane(b));
   const bool takes_b = (kMost ? a < b : b < a) | (kSpreadsNan ? b != b : a != a);
   const T if_unequal = takes_b ? b : a;
-  return canonical(a == b ? if_equal : if_unequal);
+  const T result = a == b ? if_equal : if_unequal;
+  return or_nan(result, result);
 }
 
 template <bool kMost, bool kSpreadsNan>
@@ -65,18 +84,39 @@ float extreme_magnitude(float a, float b) {
   return std::isnan(result) || std::signbit(a) == std::signbit(b) ? result : -result;
 }
 
-// For the .ftz forms that take part in contraction, each of which must be one step.
+// A result is flushed if it would be below the least normal number even with all 24 bits, which twice it has.
+float flushed_result(float result, float doubled) {
+  constexpr float kLeast = std::numeric_limits<float>::min();
+  const bool is_tiny = (std::abs(result) <= kLeast) & (std::abs(doubled) < 2 * kLeast);
+  return from_lane<float>(to_lane(result) & (is_tiny ? 0x80000000 : UINT32_MAX));
+}
+
+// The .ftz forms that are one step, for contraction's sake or to see the result before it is rounded.
 template <auto kFunction, typename... Floats>
 float flushing(Floats... sources) {
   return flushed(kFunction(flushed(sources)...));
 }
+template <auto kFunction>
+float flushing_product(float a, float b) {
+  return flushed_result(kFunction(flushed(a), flushed(b)), kFunction(2 * flushed(a), flushed(b)));
+}
+template <auto kFunction>
+float flushing_fused(float a, float b, float c) {
+  return flushed_result(kFunction(flushed(a), flushed(b), flushed(c)),
+                        kFunction(2 * flushed(a), flushed(b), 2 * flushed(c)));
+}
+float flushing_reciprocal(float a) { return flushing_product<divide<float>>(1, a); }
 
 // Approximate instructions are computed in double, which is well within their stated error.
 template <typename T>
 T reciprocal_root(T a) {
   return canonical(static_cast<T>(1 / std::sqrt(static_cast<double>(a))));
 }
-float sine(float a) { return canonical(static_cast<float>(std::sin(static_cast<double>(a)))); }
+// A GPU works in turns, and flushes them.
+float sine(float a) {
+  if (std::abs(a) < 2 * std::numbers::pi_v<float> * std::numeric_limits<float>::min()) return std::copysign(0.0F, a);
+  return canonical(static_cast<float>(std::sin(static_cast<double>(a))));
+}
 float cosine(float a) { return canonical(static_cast<float>(std::cos(static_cast<double>(a)))); }
 float logarithm(float a) { return canonical(static_cast<float>(std::log2(static_cast<double>(a)))); }
 float power_of_two(float a) { return canonical(static_cast<float>(std::exp2(static_cast<double>(a)))); }
@@ -91,7 +131,7 @@ float divide_roughly(float a, float b) {
 template <double (*kFunction)(double)>
 double on_high_half(double a) {
   constexpr uint64_t kHigh = 0xFFFFFFFF00000000;
-  const double result = std::isnan(a) ? a : kFunction(from_lane<double>(to_lane(a) & kHigh));
+  const double result = kFunction(from_lane<double>(to_lane(a) & kHigh));
   return from_lane<double>((std::isnan(result) ? INT64_MAX : to_lane(result)) & kHigh);
 }
 
@@ -112,7 +152,9 @@ struct Form {
 };
 
 void emit_form(Decoder& decoder, ptx::Type type, const Form& form) {
-  const bool flushes = (type.size == 4 || decoder.instruction().has("approx")) && decoder.take("ftz");
+  const ptx::Instruction& instruction = decoder.instruction();
+  const bool may_flush = type.size == 4 || instruction.has("approx");
+  const bool flushes = may_flush && decoder.take("ftz");
   const bool saturates = form.may_saturate && type.size == 4 && decoder.take("sat");
   decoder.expect_operands(form.sources + 1);
   std::vector<Value> sources;
@@ -120,31 +162,32 @@ void emit_form(Decoder& decoder, ptx::Type type, const Form& form) {
   const Value result = decoder.result(0, type);
   Step& step = decoder.emit(form.handler, {result}, std::move(sources));
   if (form.rounding) set_rounding(step, *form.rounding);
-  if (!form.rounding) step.fusable = fusable_of(decoder.instruction().opcode);
+  if (!form.rounding) step.fusable = fusable_of(instruction.opcode);
   if (flushes) decoder.emit(flush_handler(type), {result}, {result});
   if (saturates) decoder.emit(saturate_handler(type), {result}, {result});
 }
 
-template <auto kFunction, typename... Sources>
+template <typename T, auto kPlain, auto kFlushing>
 Handler plain_or_flushing(Decoder& decoder) {
-  if constexpr ((std::is_same_v<Sources, float> && ...)) {
-    if (decoder.take("ftz")) return vectorised<flushing<kFunction, Sources...>>();
-  }
-  return vectorised<kFunction>();
+  return sizeof(T) == 4 && decoder.take("ftz") ? vectorised<kFlushing>() : vectorised<kPlain>();
 }
 
 template <typename T>
 Form basic_form(Decoder& decoder, std::string_view opcode) {
   const std::optional<Rounding> rounding = take_rounding(decoder);
-  if (opcode == "add") return {plain_or_flushing<add<T>, T, T>(decoder), 2, rounding, true};
-  if (opcode == "sub") return {plain_or_flushing<subtract<T>, T, T>(decoder), 2, rounding, true};
-  if (opcode == "mul") return {plain_or_flushing<multiply<T>, T, T>(decoder), 2, rounding, true};
+  if (opcode == "add")
+    return {plain_or_flushing<T, add<T>, flushing<add<float>, float, float>>(decoder), 2, rounding, true};
+  if (opcode == "sub")
+    return {plain_or_flushing<T, subtract<T>, flushing<subtract<float>, float, float>>(decoder), 2, rounding, true};
+  if (opcode == "mul")
+    return {plain_or_flushing<T, multiply<T>, flushing_product<multiply<float>>>(decoder), 2, rounding, true};
   if (!rounding) decoder.unsupported();
-  if (opcode == "div") return {vectorised<divide<T>>(), 2, rounding};
-  if (opcode == "rcp") return {vectorised<reciprocal<T>>(), 1, rounding};
+  if (opcode == "rcp" && sizeof(T) == 8) decoder.take("ftz");  // ptxas allows it, and a GPU ignores it.
+  if (opcode == "div") return {plain_or_flushing<T, divide<T>, flushing_product<divide<float>>>(decoder), 2, rounding};
+  if (opcode == "rcp") return {plain_or_flushing<T, reciprocal<T>, flushing_reciprocal>(decoder), 1, rounding};
   if (opcode == "sqrt") return {per_lane<root<T>>(), 1, rounding};
   if (opcode != "fma" && opcode != "mad") decoder.unsupported();
-  return {plain_or_flushing<fused<T>, T, T, T>(decoder), 3, rounding, true};
+  return {plain_or_flushing<T, fused<T>, flushing_fused<fused<float>>>(decoder), 3, rounding, true};
 }
 
 template <typename T, bool kMost>
@@ -160,7 +203,7 @@ Handler extreme_handler(Decoder& decoder) {
 template <typename T>
 Form exact_form(Decoder& decoder, std::string_view opcode) {
   if (opcode == "abs") return {vectorised<magnitude<T>>()};
-  if (opcode == "neg") return {plain_or_flushing<negate<T>, T>(decoder)};
+  if (opcode == "neg") return {plain_or_flushing<T, negate<T>, flushing<negate<float>, float>>(decoder)};
   if (opcode == "copysign") return {vectorised<with_sign_of<T>>(), 2};
   if (opcode == "min") return {extreme_handler<T, false>(decoder), 2};
   if (opcode == "max") return {extreme_handler<T, true>(decoder), 2};
@@ -231,7 +274,7 @@ Handler fused_handler(File file, bool negate_product, bool negate_addend) {
 Handler flushing_fused_handler(bool negate_product, bool negate_addend) {
   using namespace floating;
   return for_signs(negate_product, negate_addend, []<typename Product, typename Addend>(Product, Addend) {
-    return vectorised<flushing<fused<float, Product::value, Addend::value>, float, float, float>>();
+    return vectorised<flushing_fused<fused<float, Product::value, Addend::value>>>();
   });
 }
 

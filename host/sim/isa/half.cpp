@@ -72,8 +72,9 @@ uint16_t hyperbolic_tangent(uint16_t a) {
 float from_f16(uint32_t a) {
   const float number = from_lane<float>((a & kMagnitude) << 13) * 0x1p112F;
   const uint32_t special = (a & kMagnitude) >= kHalfInfinity<F16> ? 0x7F800000 : 0;
-  return canonical(from_lane<float>(to_lane(number) | special | (a & kSign) << 16));
+  return from_lane<float>(to_lane(number) | special | (a & kSign) << 16);
 }
+float from_f16_canonical(uint32_t a) { return canonical(from_f16(a)); }
 uint32_t from_bf16(uint32_t a) { return a << 16; }
 uint32_t high_half(uint32_t a) { return a >> 16; }
 uint32_t pack(uint32_t low, uint32_t high) { return (low & 0xFFFF) | high << 16; }
@@ -104,6 +105,8 @@ void multiply_add(Warp& warp, const Op& op, Mask lanes) {
   const uint32_t product_sign = when(kNegateProduct, kSign);
   const uint32_t addend_sign = when(kNegateAddend, kSign);
   const uint32_t kept_of_subnormal = ~when(kFlush, kMagnitude);
+  // Below this, an f16 would be subnormal even if it were rounded to all 11 bits.
+  const double least_kept = (op.mode & kFlush) != 0 ? 0x1p-14 - 0x1p-26 : 0;
   const auto flushed = [=](uint32_t bits) {
     return static_cast<uint16_t>(bits & ((bits & kHalfInfinity<Half>) == 0 ? kept_of_subnormal : ~0U));
   };
@@ -113,7 +116,8 @@ void multiply_add(Warp& warp, const Op& op, Mask lanes) {
       const double x = half_value<Half>(flushed(a[lane] >> shift ^ product_sign));
       const double y = half_value<Half>(flushed(b[lane] >> shift));
       const double z = half_value<Half>(flushed(c[lane] >> shift ^ addend_sign));
-      results[lane] |= uint32_t{flushed(half_bits<Half>(sticky_sum(x * y, z)))} << shift;
+      const double sum = sticky_sum(x * y, z);
+      results[lane] |= (half_bits<Half>(sum) & (std::abs(sum) < least_kept ? kSign : ~0U)) << shift;
     }
   }
   write_row<uint32_t>(warp, op.slots[0], lanes, [&](unsigned lane) { return results[lane]; });
@@ -141,18 +145,25 @@ Step& emit_amended(Decoder& decoder, ptx::Type type, Step first, std::span<const
   return *step;
 }
 
+Step multiply_add_step(Decoder& decoder, ptx::Type type) {
+  const std::string_view opcode = decoder.instruction().opcode;
+  const size_t count = opcode == "fma" ? 3 : 2;
+  decoder.expect_operands(count + 1);
+  Step step{{.run = for_half(type, []<typename Half>(Half) { return tuned<multiply_add<Half>>(); })}};
+  for (size_t index = 1; index <= count; ++index) step.sources.push_back(decoder.source(index, type));
+  if (is_half_pair(type)) step.op.mode |= kPair;
+  if (take_flush(decoder, type)) step.op.mode |= kFlush;
+  if (count == 2) step.op.mode |= opcode == "mul" ? kNoAddend : kNoFactor;
+  if (opcode == "sub") step.op.mode |= kNegateAddend;
+  return step;
+}
+
 void decode_multiply_add(Decoder& decoder, ptx::Type type) {
   const std::string_view opcode = decoder.instruction().opcode;
   const bool is_fma = opcode == "fma";
   const bool rounds = decoder.take("rn");
   if (is_fma && !rounds) decoder.unsupported();
-  decoder.expect_operands(is_fma ? 4 : 3);
-  Step first{{.run = for_half(type, []<typename Half>(Half) { return tuned<multiply_add<Half>>(); })}};
-  for (size_t index = 1; index <= (is_fma ? 3 : 2); ++index) first.sources.push_back(decoder.source(index, type));
-  if (is_half_pair(type)) first.op.mode |= kPair;
-  if (take_flush(decoder, type)) first.op.mode |= kFlush;
-  if (!is_fma) first.op.mode |= opcode == "mul" ? kNoAddend : kNoFactor;
-  if (opcode == "sub") first.op.mode |= kNegateAddend;
+  Step first = multiply_add_step(decoder, type);
   std::vector<Handler> amendments;
   if (is_fma && decoder.take("oob")) amendments.push_back(per_lane<kTernary<zero_if_out_of_bounds>>());
   Step& step = emit_amended(decoder, type, std::move(first), amendments);
@@ -248,8 +259,9 @@ std::vector<Value> widened_halves(Decoder& decoder, size_t index, ptx::Type type
   return halves;
 }
 
-Handler widen_half_handler(ptx::Type type) {
-  return is_bfloat(type) ? vectorised<half::from_bf16>() : vectorised<half::from_f16>();
+Handler widen_half_handler(ptx::Type type, bool keeps_payload) {
+  if (is_bfloat(type)) return vectorised<half::from_bf16>();
+  return keeps_payload ? per_lane<half::from_f16>() : vectorised<half::from_f16_canonical>();
 }
 
 Handler pack_halves_handler() { return vectorised<half::pack>(); }

@@ -14,8 +14,8 @@ void decode_half_arithmetic(Decoder& decoder);
 
 // The halves of an operand as f32 values, the low one first.
 std::vector<Value> widened_halves(Decoder& decoder, size_t index, ptx::Type type, bool flushes);
-// From the low half of a lane to f32.
-Handler widen_half_handler(ptx::Type type);
+// From the low half of a lane to f32. A bf16 NaN always keeps its payload.
+Handler widen_half_handler(ptx::Type type, bool keeps_payload = false);
 // From a low half and a high half to a pair.
 Handler pack_halves_handler();
 

@@ -29,8 +29,11 @@ uint64_t increment(Rounding rounding, bool negative, uint64_t magnitude, int dro
 uint32_t narrowed(double value, Narrowing how) {
   const auto [exponent_bits, fraction_bits, largest] = narrowing::kLayouts[static_cast<size_t>(how.format)];
   const uint32_t sign_bit = 1U << (exponent_bits + fraction_bits);
-  if (std::isnan(value)) return sign_bit - 1;
   const bool negative = std::signbit(value);
+  if (std::isnan(value)) {
+    const auto rest = static_cast<uint32_t>(to_lane(value) >> (52 - fraction_bits)) & (sign_bit - 1);
+    return (negative ? sign_bit : 0) | rest | 1U << (fraction_bits - 1);
+  }
   constexpr uint64_t kLeadingOne = uint64_t{1} << 52;
   const uint64_t magnitude = to_lane(std::abs(value));
   const uint64_t significand = magnitude < kLeadingOne ? magnitude : magnitude % kLeadingOne + kLeadingOne;

@@ -13,7 +13,7 @@ struct Narrowing {
   bool stays_finite = false;  // .satfinite
 };
 
-// The format's bits, at the low end.
+// The format's bits, at the low end. A NaN keeps its sign and what fits of its payload.
 uint32_t narrowed(double value, Narrowing how);
 
 }  // namespace ptxrun::sim
