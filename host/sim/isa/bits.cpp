@@ -39,11 +39,17 @@ uint32_t find_top(T a) {
   return kAsShift ? std::countl_zero(bits) : kWidth<T> - 1 - std::countl_zero(bits);
 }
 
+// The manual cuts a field's start and length to 8 bits. A GPU does so only in words; it stops at the top otherwise.
+template <typename T>
+uint32_t field_bound(uint32_t value) {
+  return sizeof(T) == 4 ? value & 0xFF : std::min(value, kWidth<T>);
+}
+
 template <typename T>
 T extract(T a, uint32_t start, uint32_t length) {
   using Bits = LaneOf<T>;
-  start &= 0xFF;
-  length &= 0xFF;
+  start = field_bound<T>(start);
+  length = field_bound<T>(length);
   if (length == 0) return 0;
   const Bits kept = start < kWidth<T> ? low_ones<Bits>(std::min(length, kWidth<T> - start)) : 0;
   const bool negative = std::is_signed_v<T> && ((to_lane(a) >> (std::min(start + length, kWidth<T>) - 1)) & 1) != 0;
@@ -52,10 +58,31 @@ T extract(T a, uint32_t start, uint32_t length) {
 
 template <typename T>
 T insert(T field, T into, uint32_t start, uint32_t length) {
-  start &= 0xFF;
+  start = field_bound<T>(start);
   if (start >= kWidth<T>) return into;
-  const T place = low_ones<T>(length & 0xFF) << start;
+  const T place = low_ones<T>(field_bound<T>(length)) << start;
   return (into & ~place) | ((field << start) & place);
+}
+
+// `wrap` is 31, or all ones for an instruction that clamps.
+uint32_t make_mask(uint32_t start, uint32_t length, uint32_t wrap) {
+  return (start & wrap) < 32 ? low_ones<uint32_t>(length & wrap) << (start & wrap) : 0;
+}
+
+template <typename T>
+T extend_low_bits(T a, uint32_t length, uint32_t wrap) {
+  return extract(a, 0, std::min(length & wrap, 32U));
+}
+
+// Where the `offset`th set bit is, counting up or down from `base`.
+uint32_t find_nth_set(uint32_t mask, uint32_t base, int32_t offset) {
+  if (offset == 0) return base < 32 && ((mask >> base) & 1) != 0 ? base : UINT32_MAX;
+  const int32_t direction = offset > 0 ? 1 : -1;
+  for (uint32_t bit = base; bit < 32; bit += direction) {
+    if (((mask >> bit) & 1) != 0) offset -= direction;
+    if (offset == 0) return bit;
+  }
+  return UINT32_MAX;
 }
 
 uint32_t permute(uint32_t a, uint32_t b, uint32_t selectors) {
@@ -106,6 +133,25 @@ void decode_bfi(Decoder& decoder) {
                       {type, type, kU32, kU32});
 }
 
+void emit_clamped_or_wrapped(Decoder& decoder, Handler handler, ptx::Type type) {
+  const Value wrap = decoder.constant(File::narrow, decoder.require_one_of({"clamp", "wrap"}) == 0 ? UINT32_MAX : 31);
+  decoder.emit_simple(handler, type, {type, kU32}).sources.push_back(wrap);
+}
+
+void decode_bmsk(Decoder& decoder) {
+  emit_clamped_or_wrapped(decoder, per_lane<make_mask>(), decoder.take_type("b32"));
+}
+
+void decode_szext(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type("u32 s32");
+  emit_clamped_or_wrapped(
+      decoder, is_signed(type) ? per_lane<extend_low_bits<int32_t>>() : per_lane<extend_low_bits<uint32_t>>(), type);
+}
+
+void decode_fns(Decoder& decoder) {
+  decoder.emit_simple(per_lane<find_nth_set>(), decoder.take_type("b32"), {kU32, kU32, kU32});
+}
+
 void decode_prmt(Decoder& decoder) {
   constexpr std::array<uint64_t, 6> kPatterns = {0x6543'5432'4321'3210, 0x0123'7012'6701'5670, 0x3333'2222'1111'0000,
                                                  0x3333'3222'3211'3210, 0x3210'2210'1110'0000, 0x3232'1010'3232'1010};
@@ -126,6 +172,9 @@ void add_bit_opcodes(Opcodes& opcodes) {
                   {"bfind", decode_bfind},
                   {"bfe", decode_bfe},
                   {"bfi", decode_bfi},
+                  {"bmsk", decode_bmsk},
+                  {"szext", decode_szext},
+                  {"fns", decode_fns},
                   {"prmt", decode_prmt}});
 }
 

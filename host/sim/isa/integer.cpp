@@ -68,7 +68,26 @@ T multiply_24(T a, T b) {
   return static_cast<T>(multiply_wide<T>(low(a), low(b)) >> kShift);
 }
 
-// PTX leaves division by zero unspecified; it must only not stop the host.
+template <typename T, T (*kEach)(T, T)>
+uint32_t on_halves(uint32_t a, uint32_t b) {
+  const auto half = [&](unsigned start) {
+    return uint32_t{static_cast<uint16_t>(kEach(static_cast<T>(a >> start), static_cast<T>(b >> start)))} << start;
+  };
+  return half(0) | half(16);
+}
+
+// Multiplies the parts of `a` by as many bytes of `b`, and adds the products to `c`.
+template <typename PartOfA, typename Byte>
+uint32_t dot_product(uint32_t a, uint32_t b, uint32_t c) {
+  for (unsigned index = 0; index < 4 / sizeof(PartOfA); ++index) {
+    c += static_cast<PartOfA>(a >> (8 * sizeof(PartOfA) * index)) * static_cast<Byte>(b >> (8 * index));
+  }
+  return c;
+}
+
+uint32_t upper_half(uint32_t a) { return a >> 16; }
+
+// PTX leaves division by zero unspecified; a GPU gives all ones.
 template <typename T>
 T divide(T a, T b) {
   if (b == 0) return static_cast<T>(-1);
@@ -86,13 +105,14 @@ int32_t add_saturating(int32_t a, int32_t b) {
   return static_cast<int32_t>(std::clamp<int64_t>(a + int64_t{kSign} * b, INT32_MIN, INT32_MAX));
 }
 
-// Results: the sum and the carry. Sources: a, b and the carry. In a subtraction the carry is a borrow.
+// Results: the sum and the carry. Sources: a, b and the carry. A subtraction adds the complement of b,
+// so its flag is the opposite of a borrow, as a GPU shows in a chain that mixes the two.
 template <typename T, bool kSubtracts>
 void add_with_carry(Warp& warp, const Op& op, Mask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     const Doubled<T> a = warp.source<T>(op.slots[2])[lane];
-    const Doubled<T> b = Doubled<T>{warp.source<T>(op.slots[3])[lane]} + (warp.source<uint32_t>(op.slots[4])[lane] & 1);
-    const Doubled<T> total = kSubtracts ? a - b : a + b;
+    const T b = warp.source<T>(op.slots[3])[lane];
+    const Doubled<T> total = a + (kSubtracts ? ~b : b) + (warp.source<uint32_t>(op.slots[4])[lane] & 1);
     warp.result<T>(op.slots[0])[lane] = static_cast<T>(total);
     warp.result<uint32_t>(op.slots[1])[lane] = (total >> (8 * sizeof(T))) & 1;
   });
@@ -110,7 +130,7 @@ void emit_sum(Decoder& decoder, ptx::Type type, Value a, Value b) {
     const Handler handler =
         for_file(a.file, [&]<typename T>(T) { return subtracts ? add_with_carry<T, true> : add_with_carry<T, false>; });
     decoder.emit(handler, {result, carries_out ? decoder.carry_flag() : decoder.temporary(File::narrow)},
-                 {a, b, carries_in ? decoder.carry_flag() : decoder.constant(File::narrow, 0)});
+                 {a, b, carries_in ? decoder.carry_flag() : decoder.constant(File::narrow, subtracts ? 1 : 0)});
   } else if (type.name == "s32" && decoder.take("sat")) {
     decoder.emit(subtracts ? per_lane<add_saturating<-1>>() : per_lane<add_saturating<1>>(), {result}, {a, b});
   } else if (subtracts) {
@@ -121,6 +141,10 @@ void emit_sum(Decoder& decoder, ptx::Type type, Value a, Value b) {
 }
 
 void decode_sum(Decoder& decoder) {
+  if (decoder.instruction().opcode == "add" && decoder.take_one_of({"u16x2", "s16x2"})) {
+    decoder.emit_simple(vectorised<on_halves<uint16_t, add>>(), kU32, {kU32, kU32});
+    return;
+  }
   const ptx::Type type = decoder.take_type(kTypes);
   decoder.expect_operands(3);
   emit_sum(decoder, type, decoder.source(1, type), decoder.source(2, type));
@@ -183,12 +207,53 @@ void decode_division(Decoder& decoder) {
   decoder.emit_simple(handler, type, {type, type});
 }
 
+Handler extreme_handler(ptx::Type type, bool least) {
+  return for_integer(type, [&]<typename T>(T) { return least ? vectorised<minimum<T>>() : vectorised<maximum<T>>(); });
+}
+
+template <typename T>
+Handler halves_extreme_handler(bool least) {
+  return least ? vectorised<on_halves<T, minimum>>() : vectorised<on_halves<T, maximum>>();
+}
+
+// With .relu, `greatest` then raises the result to zero. It is null for a type that has no .relu.
+void emit_extreme(Decoder& decoder, ptx::Type type, Handler handler, Handler greatest) {
+  if (greatest == nullptr || !decoder.take("relu")) {
+    decoder.emit_simple(handler, type, {type, type});
+    return;
+  }
+  decoder.expect_operands(3);
+  const Value value = decoder.compute(handler, File::narrow, {decoder.source(1, type), decoder.source(2, type)});
+  decoder.emit(greatest, {decoder.result(0, type)}, {value, decoder.constant(File::narrow, 0)});
+}
+
 void decode_extreme(Decoder& decoder) {
-  const ptx::Type type = decoder.take_type(kTypes);
   const bool least = decoder.instruction().opcode == "min";
-  const Handler handler =
-      for_integer(type, [&]<typename T>(T) { return least ? vectorised<minimum<T>>() : vectorised<maximum<T>>(); });
-  decoder.emit_simple(handler, type, {type, type});
+  if (decoder.take("u16x2")) {
+    emit_extreme(decoder, kU32, halves_extreme_handler<uint16_t>(least), nullptr);
+  } else if (decoder.take("s16x2")) {
+    emit_extreme(decoder, kU32, halves_extreme_handler<int16_t>(least), halves_extreme_handler<int16_t>(false));
+  } else {
+    const ptx::Type type = decoder.take_type(kTypes);
+    emit_extreme(decoder, type, extreme_handler(type, least),
+                 type.name == "s32" ? extreme_handler(type, false) : nullptr);
+  }
+}
+
+void decode_dot_product(Decoder& decoder) {
+  const bool signed_a = is_signed(decoder.take_type("u32 s32"));
+  const bool signed_b = is_signed(decoder.take_type("u32 s32"));
+  const auto choose = [&]<typename T>(T) {
+    return signed_b ? vectorised<dot_product<T, int8_t>>() : vectorised<dot_product<T, uint8_t>>();
+  };
+  decoder.expect_operands(4);
+  Handler handler = signed_a ? choose(int8_t{}) : choose(uint8_t{});
+  Value b = decoder.source(2, kU32);
+  if (decoder.instruction().opcode == "dp2a") {
+    handler = signed_a ? choose(int16_t{}) : choose(uint16_t{});
+    if (decoder.require_one_of({"lo", "hi"}) == 1) b = decoder.compute(vectorised<upper_half>(), File::narrow, {b});
+  }
+  decoder.emit(handler, {decoder.result(0, kU32)}, {decoder.source(1, kU32), b, decoder.source(3, kU32)});
 }
 
 void decode_abs(Decoder& decoder) {
@@ -238,7 +303,9 @@ void add_integer_opcodes(Opcodes& opcodes) {
                   {"max", or_floats<decode_extreme>},
                   {"abs", or_floats<decode_abs>},
                   {"neg", or_floats<decode_neg>},
-                  {"sad", decode_sad}});
+                  {"sad", decode_sad},
+                  {"dp2a", decode_dot_product},
+                  {"dp4a", decode_dot_product}});
 }
 
 }  // namespace ptxrun::sim

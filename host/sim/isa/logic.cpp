@@ -106,9 +106,25 @@ void decode_shf(Decoder& decoder) {
   decoder.emit_simple(handlers[2 * left + clamps], decoder.take_type("b32"), {kU32, kU32, kU32});
 }
 
+bool is_nonzero(uint32_t a) { return a != 0; }
+
+// With .and or .or, a second result joins a predicate with whether the first is nonzero.
 void decode_lop3(Decoder& decoder) {
-  if (decoder.instruction().modifiers.size() > 1) decoder.unsupported();
-  decoder.emit_simple(vectorised<look_up>(), decoder.take_type("b32"), {kU32, kU32, kU32, kU32});
+  const ptx::Type type = decoder.take_type("b32");
+  const auto joins = decoder.take_one_of({"and", "or"});
+  if (!joins) {
+    decoder.emit_simple(vectorised<look_up>(), type, {type, type, type, type});
+    return;
+  }
+  decoder.expect_operands(6);
+  const ptx::Operand& results = decoder.operand(0);
+  if (results.kind != ptx::Operand::Kind::pair) decoder.invalid("its results should be written d|p");
+  const Value value = decoder.result(results.parts[0], type);
+  decoder.emit(vectorised<look_up>(), {value},
+               {decoder.source(1, type), decoder.source(2, type), decoder.source(3, type), decoder.source(4, type)});
+  const Value nonzero = decoder.compute(per_lane<is_nonzero>(), File::predicate, {value});
+  decoder.emit(logic_handler(*joins == 0 ? "and" : "or", File::predicate),
+               {decoder.result(results.parts[1], kPredicate)}, {nonzero, decoder.source(5, kPredicate)});
 }
 
 }  // namespace
