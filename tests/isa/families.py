@@ -11,6 +11,7 @@ ANY_ROUNDING = "</.rn/.rz/.rm/.rp>"
 INTEGERS = expand("<u/s><8/16/32/64>")
 FLOATS = ["f16", "bf16", "f32", "f64"]
 HALVES = ["f16", "f16x2", "bf16", "bf16x2"]
+SPACES = [(".global", "%global"), (".shared", "%shared"), ("", "%generic"), ("", "%generic_shared")]
 ORDERS = "<eq/ne/lt/le/gt/ge/lo/ls/hi/hs>"
 FLOAT_ORDERS = "<eq/ne/lt/le/gt/ge/equ/neu/ltu/leu/gtu/geu/num/nan>"
 
@@ -63,6 +64,8 @@ def carry() -> Forms:
                 before=f"{chain}.cc.u32 %f32, %i32_c, %i32_d;",
                 after=f"{chain}c.u32 %e32, 0, 0;",
             )
+        mixed = typed("<add/sub>.cc", type, 2) + f"; <addc/subc>.{type} %e{width(type)}, {source(type, 'c')}, 0"
+        yield from forms(mixed)
 
 
 def bits() -> Forms:
@@ -119,6 +122,8 @@ def video() -> Forms:
         yield from rotating(opcodes, ["%d32"], a[:1], second[:1])
         yield from rotating(opcodes + "<.add/.min/.max>", ["%d32"], a, second, c)
         yield from rotating(opcodes, merged, a, second, c)
+        yield from rotating(opcodes + "<.min/.max>", ["%d32"], a[:1], second[:1], c)
+        yield from rotating(opcodes, merged[::-1], a[:1], second[:1], c)
     vmad = "vmad.<u/s>32.<u/s>32.<u/s>32"
     scaled = "</.sat></.shr7/.shr15>"
     yield from rotating(f"{vmad}</.po>{scaled}", ["%d32"], a, b, c)
@@ -267,13 +272,49 @@ def vector_atomic() -> Forms:
 
 
 def atomic() -> Forms:
-    for space, pointer in [(".global", "%global"), (".shared", "%shared"), ("", "%generic"), ("", "%generic_shared")]:
+    for space, pointer in SPACES:
         yield from atomic_on(space, pointer)
     yield from vector_atomic()
     yield from forms(
         "atom.<relaxed/acquire/release/acq_rel>.<cta/cluster/gpu/sys>.global.add.u32 %d32, [%global], %i32_b",
         before="st.global.b32 [%global], %i32_a;",
         after="ld.global.b32 %e32, [%global];",
+    )
+
+
+def memory() -> Forms:
+    for space, pointer in SPACES:
+        around = {
+            "before": f"st{space}.v2.b64 [{pointer}], {{%i64_a, %i64_b}};",
+            "after": f"ld{space}.v2.b64 {{%l64, %m64}}, [{pointer}];",
+        }
+        for type in INTEGERS + ["f32", "f64"]:
+            size, value = width(type), source(type, "c")
+            longest = 2 if size == 64 else 4
+            yield from forms(
+                f"ld{space}.{type} %d<{size}/{64 if type in INTEGERS else size}>, [{pointer}+8]",
+                f"ld{space}.v2.{type} {{%d{size}, %e{size}}}, [{pointer}]",
+                f"st{space}.{type} [{pointer}+8], {value}",
+                f"st{space}.v{longest}.{type} [{pointer}], {{{sources(type, longest)}}}",
+                **around,
+            )
+    yield from forms(
+        "ld<.volatile/.relaxed.gpu/.acquire.sys/.weak>.global.u32 %d32, [%global]",
+        "ld.global<.ca/.cg/.cs/.lu/.cv/.L1::evict_last/.L1::no_allocate/.L2::128B>.u32 %d32, [%global]",
+        "st<.volatile/.relaxed.cta/.release.gpu>.global.u32 [%global], %i32_b",
+        "st.global<.wb/.cg/.cs/.wt/.L1::evict_first>.u32 [%global], %i32_b",
+        "{ .reg .b64 policy; createpolicy.fractional.L2::evict_last.b64 policy, 0.5; "
+        "ld.global.L2::cache_hint.u32 %d32, [%global], policy; } membar.gl",
+        "<prefetch.global.L1/prefetch.global.L2/prefetch.global.L2::evict_last/prefetchu.L1> [%generic]",
+        "<membar.cta/membar.sys/fence.sc.gpu/fence.acq_rel.cluster/fence.proxy.alias/nanosleep.u32 1/pmevent 1>",
+        before="st.global.b32 [%global], %i32_a;",
+        after="ld.global.b32 %e32, [%global];",
+    )
+    yield from forms(
+        "isspacep.<global/shared/local/const> %d1, %generic</_shared>",
+        "mov.b32 <%d32, {%i16_a, %i16_b}/{%d16, %e16}, %i32_a/{_, %e16}, %i32_a>",
+        "mov.b64 <%d64, {%i32_a, %i32_b}/{%d32, %e32}, %i64_a/{%d16, %e16, %f16, %g16}, %i64_a>",
+        "mov.b64 %d64, {%i16_a, %i16_b, %i16_c, %i16_d}",
     )
 
 
@@ -297,7 +338,7 @@ def warp() -> Forms:
 FAMILIES = {
     family.__name__: family
     for family in (integer, carry, bits, logic, video, video_simd, floating, approximate, half, comparison)
-    + (cvt_integer, cvt_float, atomic, warp)
+    + (cvt_integer, cvt_float, atomic, memory, warp)
 }
 
 

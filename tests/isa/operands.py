@@ -58,7 +58,11 @@ def random_float(exponent: int, fraction: int, bits: int, choice: int) -> int:
 def with_edges(edges: list[int], position: int, values: list[int]) -> list[int]:
     count = len(edges)
     across, down = [(1, 0), (0, 1), (2, 5), (7, 3)][position]
-    paired = [edges[(across * x + down * y + position // 2 * (x * y // 3)) % count] for y in range(count) for x in range(count)]
+    paired = [
+        edges[(across * x + down * y + position // 2 * (x * y // 3)) % count]
+        for y in range(count)
+        for x in range(count)
+    ]
     return paired + values[len(paired) :]
 
 

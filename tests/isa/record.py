@@ -24,7 +24,9 @@ def accepted(forms: list[Form], folder: Path) -> list[Form]:
         if ptxas.returncode == 0:
             return forms
         lines = text.splitlines()
-        marks = [lines[int(number) - 1].partition("// ")[2] for number in re.findall(r"line (\d+); error", ptxas.stderr)]
+        marks = [
+            lines[int(number) - 1].partition("// ")[2] for number in re.findall(r"line (\d+); error", ptxas.stderr)
+        ]
         if not marks or not all(marks):
             raise SystemExit(ptxas.stderr)
         forms = [form for index, form in enumerate(forms) if str(index) not in marks]

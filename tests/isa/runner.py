@@ -11,6 +11,7 @@ from operands import CASES, WIDTHS, operand
 
 BLOCK = 256
 FORMS_PER_KERNEL = 64
+PARTS = 8
 HEADER = ".version 8.5\n.target sm_90a\n.address_size 64\n"
 PROLOGUE = f"""(.param .u64 operands, .param .u64 results, .param .u64 scratch) {{
 .shared .align 16 .b8 words[{16 * BLOCK}];
@@ -89,19 +90,31 @@ def write_spec(forms: list[Form], folder: Path) -> Path:
     return folder / "spec.json"
 
 
-def run(program: Path, device: str, forms: list[Form], folder: Path) -> dict[str, Outcome]:
-    """Each form's outcome, by its text. A run that fails is split up, so that one bad form hides no other."""
+def attempt(program: Path, device: str, forms: list[Form], folder: Path) -> dict[str, Outcome] | str:
     command = [program, "run", write_spec(forms, folder), "--device", device, "--out", folder, "-q"]
     process = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    if process.returncode == 0:
-        ends = np.cumsum([len(form.results) for form in forms])
-        return dict(zip((form.text for form in forms), np.split(np.load(folder / "results.npy"), ends[:-1])))
-    if len(forms) == 1 or process.returncode == 4:
+    if process.returncode != 0:
         error = re.search("error: (.*)", process.stderr)
-        reason = f"exit {process.returncode}: {error[1] if error else process.stderr}"
-        return {form.text: reason for form in forms}
+        return f"exit {process.returncode}: {error[1] if error else process.stderr}"
+    ends = np.cumsum([len(form.results) for form in forms])
+    return dict(zip((form.text for form in forms), np.split(np.load(folder / "results.npy"), ends[:-1]), strict=True))
+
+
+def run(program: Path, device: str, forms: list[Form], folder: Path) -> dict[str, Outcome]:
+    """Each form's outcome, by its text. A run that fails is split up, so that one bad form hides no other."""
     outcomes: dict[str, Outcome] = {}
-    step = -(-len(forms) // 8)
-    for start in range(0, len(forms), step):
-        outcomes |= run(program, device, forms[start : start + step], folder)
+    pending = [[forms]]
+    while pending:
+        parts = pending.pop()
+        results = [attempt(program, device, part, folder) for part in parts]
+        # Where all the parts fail in the same way, no single form is to blame.
+        alike = len(parts) == PARTS and all(isinstance(result, str) for result in results) and len(set(results)) == 1
+        for part, result in zip(parts, results, strict=True):
+            if not isinstance(result, str):
+                outcomes |= result
+            elif alike or len(part) == 1:
+                outcomes |= {form.text: result for form in part}
+            else:
+                count = min(PARTS, len(part))
+                pending.append([part[len(part) * at // count : len(part) * (at + 1) // count] for at in range(count)])
     return outcomes

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 import answers
+import numpy as np
 import pytest
 import runner
 from families import FAMILIES
+from form import Form, Tolerance
 
 LISTED = (Path(__file__).parent / "known_differences.txt").read_text().splitlines()
 KNOWN = dict(line.split("  # ") for line in LISTED if line and not line.startswith("#"))
@@ -22,7 +24,9 @@ def replay(program, pytestconfig, tmp_path):
 
     def differences(family, is_chosen):
         recorded = answers.recorded(family)
-        wanted = {form: recorded[form] for form in recorded if is_chosen(form) and re.search(option("forms"), form.text)}
+        wanted = {
+            form: recorded[form] for form in recorded if is_chosen(form) and re.search(option("forms"), form.text)
+        }
         if wanted and option("raw"):
             raw = answers.load_raw(option("raw") / f"{family}.npz")
             wanted = {form: raw[form.text] for form in wanted}
@@ -53,3 +57,30 @@ def test_known_difference(pattern, replay, pytestconfig):
     assert differences, "the pattern matches no form"
     assert not [text for text, why in differences.items() if not why], "these forms pass: take them off the list"
     pytest.xfail(f"{len(differences)} of the forms: {KNOWN[pattern]}")
+
+
+@pytest.mark.simulator
+def test_malformed_forms_are_refused_and_hide_no_other(program, tmp_path):
+    malformed = {
+        "vadd.u32.u32.u32 %d32, %i32_a.b4, %i32_b": "cannot select .b4",
+        "vadd.u32.u32.u32.add %d32.b0, %i32_a, %i32_b, %i32_c": "both a second operation and a part",
+        "vadd.u32.u32.u32 %d32.b0, %i32_a, %i32_b": "has 3 operands and takes 4",
+        "vadd2.u32.u32.u32 %d32.h2, %i32_a, %i32_b, %i32_c": "cannot select .h2",
+        "vadd4.u32.u32.u32 %d32, %i32_a.b8210, %i32_b, %i32_c": "cannot select .b8210",
+        "vadd4.u32.u32.u32 %d32, %i32_a.b10, %i32_b, %i32_c": "cannot select .b10",
+        "lop3.or.b32 %d32, %i32_a, %i32_b, %i32_c, 1, %flag_a": "should be written d|p",
+        "min.relu.u32 %d32, %i32_a, %i32_b": "does not support 'min.relu.u32'",
+    }
+    sound = Form("mov.b32 %d32, 7")
+    outcomes = runner.run(program, "cpu", [*map(Form, malformed), sound], tmp_path)
+    assert (outcomes[sound.text] == 7).all()
+    for text, reason in malformed.items():
+        assert outcomes[text].startswith("exit 2") and reason in outcomes[text]
+
+
+def test_tolerance_admits_only_near_values():
+    one, largest, infinity, nan = 0x3F800000, 0x7F7FFFFF, 0x7F800000, 0x7FFFFFFF
+    near = [(one, one + 2), (one, one - 2), (nan, nan - 1), (infinity, infinity)]
+    far = [(one, one + 3), (one, one | 1 << 31), (largest, infinity), (nan, one), (infinity + 1, infinity)]
+    got, want = np.array(near + far, np.uint64).T
+    assert answers.near(got, want, Tolerance("f32", ulp=2)).tolist() == [True] * len(near) + [False] * len(far)
