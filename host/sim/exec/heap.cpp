@@ -30,6 +30,7 @@ uint64_t Heap::allocate(uint64_t size) {
   if (size == 0 || size > kHeapBytes - used_) return 0;
   const uint64_t address = memory_.allocate(Allocation::Kind::device, size);
   memory_.name(address, fmt::format("malloc({})", size), 1);
+  memory_.mark_unwritten(address);
   used_ += blocks_[address] = round_up(size, kHeapGranule);
   return address;
 }
