@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfenv>
 #include <cmath>
+#include <numeric>
 
 #include "sim/isa/float_modes.h"
 #include "sim/isa/small_floats.h"
@@ -15,7 +16,9 @@ namespace {
 // A zero never sets the alignment. An infinity or a NaN always does, even when multiplied by zero.
 constexpr int32_t kZeroExponent = -1000;
 constexpr int32_t kSpecialExponent = 10000;
-constexpr int32_t kLeastAlignment = -133;
+// Terms are never aligned to a lower exponent than this.
+constexpr int32_t kLeastF32Alignment = -133;
+constexpr int32_t kLeastF16Alignment = -21;
 constexpr int32_t kAlignedBits = 25;
 // wgmma on fp8 keeps only this many, in its terms and in its result.
 constexpr int32_t kFp8AlignedBits = 13;
@@ -127,9 +130,10 @@ void add_dot(const Dot& dot, Element type, uint64_t* sums) {
   const Unpacker unpack(type);
   UnpackedStrip addends;
   for (unsigned column = 0; column < kStrip; ++column) addends.set(column, unpack(sums[column]));
+  const int32_t least = type == Element::f16 ? kLeastF16Alignment : kLeastF32Alignment;
   std::array<int32_t, kStrip> tops;
   for (unsigned column = 0; column < kStrip; ++column) {
-    tops[column] = std::max(addends.exponents[column], kLeastAlignment);
+    tops[column] = std::max(addends.exponents[column], least);
   }
   for (unsigned i = 0; i < dot.count; ++i) {
     const auto [a, b] = dot.terms[i];
@@ -295,12 +299,15 @@ void Multiplier::accumulate_doubles(const uint64_t* b, uint64_t* sums) const {
 }
 
 uint64_t scalar_dot(const Form& form, uint64_t a, uint64_t b, uint64_t c) {
-  // A float holds each product exactly.
-  float sum = -0.0F;
-  for (unsigned shift = 0; shift < 64; shift += 16) {
-    sum += static_cast<float>(value_of(Element::f16, a >> shift) * value_of(Element::f16, b >> shift));
+  std::array<float, 4> products{};  // Exact.
+  for (unsigned i = 0; i < products.size(); ++i) {
+    products[i] = static_cast<float>(value_of(Element::f16, a >> 16 * i) * value_of(Element::f16, b >> 16 * i));
   }
-  return nearest_bits(form.d, sum + static_cast<float>(value_of(form.c, c)));
+  const auto addend = static_cast<float>(value_of(form.c, c));
+  // In the order of the code that ptxas writes.
+  if (form.d == Element::f16)
+    return nearest_bits(form.d, addend + (products[0] + products[1]) + (products[2] + products[3]));
+  return nearest_bits(form.d, std::accumulate(products.begin(), products.end(), 0.0F) + addend);
 }
 
 }  // namespace ptxrun::sim::matrix
