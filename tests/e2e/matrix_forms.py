@@ -139,7 +139,9 @@ def move_forms() -> Iterator[Form]:
         suffix = f"sync.aligned.m8n8.x{count}{trans}{space}.b16"
         address = "[%i]" if space else "[%x]"
         d, tile = Registers("d", "s32", count), Registers("t", "s32", 4)
-        yield Form(f"ldmatrix.{suffix}", f"{scatter}{d.declaration}ldmatrix.{suffix} {d}, {address};\n{d.store()}", count)
+        yield Form(
+            f"ldmatrix.{suffix}", f"{scatter}{d.declaration}ldmatrix.{suffix} {d}, {address};\n{d.store()}", count
+        )
         code = f"{scatter}{d.load('b', 4096)}stmatrix.{suffix} {address}, {d};\nbar.sync 0;\n{tile.declaration}"
         code += f"mad.lo.u32 %i, %thread, 16, %tile_a;\nld.shared.v4.b32 {tile}, [%i];\n{tile.store()}"
         yield Form(f"stmatrix.{suffix}", code, 4)
@@ -155,7 +157,9 @@ def product_form(name: str, types: tuple[str, ...], elements: tuple[int, ...], s
     if selector is not None:
         code += Registers("e", "s32", 1).load("e", 0)
         sparsity = f", %e0, {selector}"
-    return Form(name + sparsity, f"{code}{name} {d}, {a}, {b}, {c}{sparsity};\n{d.store()}", d.words, pools_of(*types[1:]))
+    return Form(
+        name + sparsity, f"{code}{name} {d}, {a}, {b}, {c}{sparsity};\n{d.store()}", d.words, pools_of(*types[1:])
+    )
 
 
 def mma(m: int, k: int, types: tuple[str, ...], before: str = "", after: str = "") -> Form:
@@ -246,7 +250,7 @@ def wmma_forms() -> Iterator[Form]:
             for matrix, elements in zip("ab", wmma_elements(shape, kind), strict=False):
                 yield from wmma_transfers(shape, matrix, kind, elements)
             yield from wmma_products(shape, kind)
-        for kind in sorted({each for kind in kinds for each in ACCUMULATORS.get(kind, ("s32",))}):
+        for kind in sorted({each for operand in kinds for each in ACCUMULATORS.get(operand, ("s32",))}):
             yield from wmma_transfers(shape, "c", kind, shape[0] * shape[1] // 32)
 
 
@@ -267,7 +271,9 @@ def wgmma(
     bits = BITS[types[1]]
     d, a = Registers("d", types[0], n // 2, 128), Registers("a", types[1], 128 // bits, 128)
     stride = 256 if swizzle == 32 else 1024
-    fields = start >> 4 | 2048 >> 4 << 16 | stride >> 4 << 32 | base_offset << 49 | (0, 128, 64, 32).index(swizzle) << 62
+    fields = (
+        start >> 4 | 2048 >> 4 << 16 | stride >> 4 << 32 | base_offset << 49 | (0, 128, 64, 32).index(swizzle) << 62
+    )
     code = d.load("c", 8192) + fill_tile("b", TILE_BYTES, TILE_BYTES, 128)
     code += a.load("a", 0) if a_in_registers else fill_tile("a", 0, TILE_BYTES, 128)
     for tile, descriptor in [("b", "%y")] + ([] if a_in_registers else [("a", "%x")]):
@@ -290,7 +296,13 @@ wgmma.commit_group.sync.aligned;
 wgmma.wait_group.sync.aligned 0;
 {d.store()}"""
     name += f" {'registers' if a_in_registers else 'shared'}, {tail.replace('%p', str(scales[0]))}"
-    return Form(f"{name}; swizzle {swizzle}, start {start}, base {base_offset}", code, d.words, pools_of(*types[1:], types[0]), 128)
+    return Form(
+        f"{name}; swizzle {swizzle}, start {start}, base {base_offset}",
+        code,
+        d.words,
+        pools_of(*types[1:], types[0]),
+        128,
+    )
 
 
 HALF = ("f32", "f16", "f16")
