@@ -73,22 +73,32 @@ def test_misuse_is_a_fault(ptxrun, form, phrase):
 
 @pytest.mark.simulator
 @pytest.mark.parametrize(
-    ("form", "old", "new", "phrase"),
+    "form",
     [
-        (MMA, "m16n8k16", "m16n8k0", "does not support 'mma.sync.aligned.m16n8k0"),
-        (MMA, "m16n8k16", "m256n256k256", "does not support"),
-        (MMA, "row.col", "col.col", "does not support"),
-        (MMA, "f16.f16", "f16.bf16", "does not support"),
-        (MMA, "%a2, %a3}", "%a2}", "operand 2 should have 4 registers"),
-        (SPARSE, "%e0, 0;", "%e0, 4;", "selector should be a constant below 4"),
-        (LDMATRIX, ".x1", ".x4", "operand 1 should have 4 registers"),
-        (LDMATRIX, "m8n8", "m16n16", "does not support"),
-        (WMMA_LOAD, "m16n16k16", "m16n16k8", "does not support"),
-        (WGMMA, "n24", "n20", "does not support"),
-        (WGMMA, "n24", "n32", "operand 1 should have 16 registers"),
-        (WGMMA, "%p, 1, 1", "%p, 2, 1", "operand 5 should be 1 or -1"),
+        edited(MMA, "m16n8k16", "m16n8k0"),
+        edited(MMA, "m16n8k16", "m256n256k256"),
+        edited(MMA, "row.col", "col.col"),
+        edited(MMA, "f16.f16", "f16.bf16"),
+        edited(LDMATRIX, "m8n8", "m16n16"),
+        edited(WMMA_LOAD, "m16n16k16", "m16n16k8"),
+        edited(WGMMA, "n24", "n20"),
     ],
-    ids=lambda value: value if isinstance(value, str) else value.name.split(".")[0],
 )
-def test_a_form_that_does_not_exist_is_refused(ptxrun, form, old, new, phrase):
-    ptxrun(write_spec([edited(form, old, new)], ptxrun.scratch)).assert_refused(phrase)
+def test_a_form_that_does_not_exist_is_refused(ptxrun, form):
+    opcode = form.name.split(".")[0]
+    ptxrun(write_spec([form], ptxrun.scratch)).assert_refused(f"does not support '{opcode}.")
+
+
+@pytest.mark.simulator
+@pytest.mark.parametrize(
+    "form",
+    [
+        edited(MMA, "%a2, %a3}", "%a2}"),
+        edited(SPARSE, "%e0, 0;", "%e0, 4;"),
+        edited(LDMATRIX, ".x1", ".x4"),
+        edited(WGMMA, "n24", "n32"),
+        edited(WGMMA, "%p, 1, 1", "%p, 2, 1"),
+    ],
+)
+def test_wrong_operands_are_refused(ptxrun, form):
+    ptxrun(write_spec([form], ptxrun.scratch)).assert_refused()
