@@ -85,7 +85,6 @@ uint16_t to_nearest_half(float value) {
 }
 
 float flush_source(float value) { return canonical(flushed(value)); }
-double to_canonical_double(float value) { return canonical(value); }
 
 float rectify(float value) { return value <= 0 ? 0.0F : value; }
 
@@ -178,7 +177,10 @@ void add_narrowing(Decoder& decoder, Stages& stages, ptx::Type from, Narrowing h
     if (how.format == SmallFormat::f16) return stages.push_back({vectorised<to_nearest_half<F16>>(), File::narrow});
     if (how.format == SmallFormat::bf16) return stages.push_back({vectorised<to_nearest_half<Bf16>>(), File::narrow});
   }
-  if (from.size == 4) stages.push_back({vectorised<to_canonical_double>(), File::wide});
+  if (from.size == 4) {
+    stages.push_back({vectorised<canonical<float>>(), File::narrow});
+    stages.push_back({vectorised<convert_float<double, float>>(), File::wide});
+  }
   stages.push_back(narrowing_stage(decoder, how));
 }
 

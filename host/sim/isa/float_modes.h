@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "sim/isa/families.h"
+#include "sim/isa/small_floats.h"
 
 // What the modifiers of floating-point instructions mean. They become steps of their own around a plain operation,
 // which spares a handler for each combination.
@@ -37,10 +38,16 @@ T canonical(T value) {
     return std::bit_cast<T>(value != value ? 0x7FFFFFFFU : std::bit_cast<uint32_t>(value));
 }
 
+// A zero of the value's sign, if `condition`.
+template <typename T>
+T zero_if(bool condition, T value) {
+  return from_lane<T>(to_lane(value) ^ (to_lane(std::abs(value)) & ones_if<LaneOf<T>>(condition)));
+}
+
 // .ftz: a subnormal becomes a zero of its sign.
 template <typename T>
 T flushed(T value) {
-  return std::abs(value) < std::numeric_limits<T>::min() ? std::copysign(T{0}, value) : value;
+  return zero_if((to_lane(value) & to_lane(std::numeric_limits<T>::infinity())) == 0, value);
 }
 
 Handler flush_handler(ptx::Type type);

@@ -14,7 +14,7 @@ namespace {
 template <typename T>
 T unless_nan(T preferred, T value) {
   if constexpr (sizeof(T) == 4) return value;
-  return from_lane<T>(to_lane(value) & (LaneOf<T>{0} - (preferred == preferred ? 1 : 0)));
+  return from_lane<T>(to_lane(value) & ones_if<LaneOf<T>>(preferred == preferred));
 }
 
 // `result`, or what an operation makes of `a` if that is a NaN.
@@ -86,9 +86,10 @@ float extreme_magnitude(float a, float b) {
 
 // A result is flushed if it would be below the least normal number even with all 24 bits, which twice it has.
 float flushed_result(float result, float doubled) {
-  constexpr float kLeast = std::numeric_limits<float>::min();
-  const bool is_tiny = (std::abs(result) <= kLeast) & (std::abs(doubled) < 2 * kLeast);
-  return from_lane<float>(to_lane(result) & (is_tiny ? 0x80000000 : UINT32_MAX));
+  constexpr uint32_t kLeast = to_lane(std::numeric_limits<float>::min());
+  // The top bit of each difference says which is less: a comparison would become a branch, and not vectorise.
+  const uint32_t is_tiny = ((to_lane(result) & INT32_MAX) - kLeast - 1) & ((to_lane(doubled) & INT32_MAX) - 2 * kLeast);
+  return zero_if(is_tiny >> 31 != 0, result);
 }
 
 // The .ftz forms that are one step, for contraction's sake or to see the result before it is rounded.

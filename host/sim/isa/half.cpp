@@ -84,7 +84,7 @@ double sticky_sum(double a, double b) {
   const double sum = a + b;
   const double b_part = sum - a;
   const double error = (a - (sum - b_part)) + (b - b_part);
-  const uint64_t is_inexact = std::abs(error) > 0 ? 1 : 0;
+  const uint64_t is_inexact = ones_if<uint64_t>(std::abs(error) > 0) & 1;
   const uint64_t overshot = (to_lane(error) ^ to_lane(sum)) >> 63 & is_inexact;
   return from_lane<double>((to_lane(sum) - overshot) | is_inexact);
 }
@@ -108,7 +108,7 @@ void multiply_add(Warp& warp, const Op& op, Mask lanes) {
   // Below this, an f16 would be subnormal even if it were rounded to all 11 bits.
   const double least_kept = (op.mode & kFlush) != 0 ? 0x1p-14 - 0x1p-26 : 0;
   const auto flushed = [=](uint32_t bits) {
-    return static_cast<uint16_t>(bits & ((bits & kHalfInfinity<Half>) == 0 ? kept_of_subnormal : ~0U));
+    return static_cast<uint16_t>(bits & (kept_of_subnormal | ones_if<uint32_t>((bits & kHalfInfinity<Half>) != 0)));
   };
   Row<uint32_t> results{};
   for (unsigned shift = 0; shift <= when(kPair, 16); shift += 16) {
@@ -117,7 +117,7 @@ void multiply_add(Warp& warp, const Op& op, Mask lanes) {
       const double y = half_value<Half>(flushed(b[lane] >> shift));
       const double z = half_value<Half>(flushed(c[lane] >> shift ^ addend_sign));
       const double sum = sticky_sum(x * y, z);
-      results[lane] |= (half_bits<Half>(sum) & (std::abs(sum) < least_kept ? kSign : ~0U)) << shift;
+      results[lane] |= uint32_t{half_bits<Half>(zero_if(std::abs(sum) < least_kept, sum))} << shift;
     }
   }
   write_row<uint32_t>(warp, op.slots[0], lanes, [&](unsigned lane) { return results[lane]; });

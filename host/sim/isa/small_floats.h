@@ -11,6 +11,12 @@ namespace ptxrun::sim {
 using data::Bf16;
 using data::F16;
 
+// A mask to select with. With ?: the compiler would branch around floating-point work, and not vectorise.
+template <typename Bits>
+constexpr Bits ones_if(bool condition) {
+  return Bits{0} - static_cast<Bits>(condition);
+}
+
 // Every NaN that an operation on f16 or bf16 gives.
 inline constexpr uint16_t kHalfNan = 0x7FFF;
 
@@ -32,8 +38,8 @@ double half_value(uint16_t bits) {
 // Rounds to nearest even.
 template <typename Half>
 uint16_t half_bits(double value) {
-  const auto bits = std::bit_cast<uint16_t>(Half(value));
-  return value != value ? kHalfNan : bits;
+  const uint64_t bits = std::bit_cast<uint16_t>(Half(value));
+  return static_cast<uint16_t>(bits ^ ((bits ^ kHalfNan) & ones_if<uint64_t>(value != value)));
 }
 
 // Keeps subnormals. A double has enough bits that rounding twice does no harm.
