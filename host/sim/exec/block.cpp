@@ -6,13 +6,14 @@
 
 #include "base/text.h"
 #include "ptx/names.h"
+#include "sim/exec/cluster.h"
 #include "sim/failure.h"
 
 namespace ptxrun::sim {
 
 std::string format_index(const Dim3& index) { return fmt::format("({}, {}, {})", index[0], index[1], index[2]); }
 
-Block::Block(const Launch& launch) : launch_(launch) {
+Block::Block(const Launch& launch, Cluster& cluster, unsigned rank) : launch_(launch), cluster_(cluster), rank_(rank) {
   const auto count = static_cast<unsigned>(ceil_div(volume(launch.block), kLanes));
   warps_.reserve(count);
   for (unsigned index = 0; index < count; ++index) warps_.emplace_back(*this, index);
@@ -21,10 +22,9 @@ Block::Block(const Launch& launch) : launch_(launch) {
                      : program().static_shared_bytes);
 }
 
-void Block::start(uint64_t flat_index) {
-  const Dim3& grid = launch_.grid;
-  index_ = {static_cast<uint32_t>(flat_index % grid[0]), static_cast<uint32_t>(flat_index / grid[0] % grid[1]),
-            static_cast<uint32_t>(flat_index / grid[0] / grid[1])};
+void Block::start(const Dim3& index) {
+  index_ = index;
+  activity_ = {};
   std::ranges::fill(shared_, std::byte{kPoison});
   for_each_lane(barriers_in_use_, [&](unsigned number) { barriers_[number] = {}; });
   barriers_in_use_ = 0;
@@ -37,15 +37,15 @@ void Block::start(uint64_t flat_index) {
   }
 }
 
-void Block::advance() {
+bool Block::advance() {
   bool moved = false;
   for (Warp& warp : warps_) {
     if (!warp.can_run()) continue;
     instructions_ += warp.run();
     moved = true;
   }
-  if (!moved) report_deadlock();
-  if (finished()) monitor_.finish();
+  if (moved && finished()) monitor_.finish();
+  return moved;
 }
 
 void Block::arrive(Warp& warp, unsigned barrier, Mask lanes, uint32_t expected_warps, Mask votes) {
@@ -61,6 +61,7 @@ void Block::arrive(Warp& warp, unsigned barrier, Mask lanes, uint32_t expected_w
 void Block::notice_exit(Warp& warp) {
   if (warp.live() == 0) live_warps_ &= ~bit_of(warp.index());
   for_each_lane(barriers_in_use_, [&](unsigned number) { check_barrier(warp, number); });
+  cluster_.check_barrier();
 }
 
 // Called when lanes of `warp` have arrived or exited.

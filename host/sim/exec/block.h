@@ -8,11 +8,14 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "sim/exec/activity.h"
 #include "sim/exec/launch.h"
 #include "sim/exec/monitor.h"
 #include "sim/exec/warp.h"
 
 namespace ptxrun::sim {
+
+class Cluster;
 
 inline constexpr unsigned kBarriers = 16;
 
@@ -30,14 +33,15 @@ class Block {
     uint32_t votes = 0;  // The threads that brought a true predicate.
   };
 
-  explicit Block(const Launch& launch);
+  Block(const Launch& launch, Cluster& cluster, unsigned rank);
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
   // Becomes the block with this place in the grid. The previous one must have finished.
-  void start(uint64_t flat_index);
-  // Gives each warp a turn. Faults if none can use it.
-  void advance();
+  void start(const Dim3& index);
+  // Gives each warp a turn. Returns false if none can use it.
+  bool advance();
+  [[noreturn]] void report_deadlock() const;
   bool finished() const { return live_warps_ == 0; }
   // Thread-instructions since `start`.
   uint64_t instructions() const { return instructions_; }
@@ -45,6 +49,9 @@ class Block {
   const Launch& launch() const { return launch_; }
   const Program& program() const { return *launch_.program; }
   const Dim3& index() const { return index_; }
+  Cluster& cluster() const { return cluster_; }
+  unsigned rank() const { return rank_; }
+  Activity& activity() { return activity_; }
   BlockMonitor& monitor() { return monitor_; }
   std::vector<Warp>& warps() { return warps_; }
 
@@ -70,9 +77,10 @@ class Block {
 
  private:
   void check_barrier(const Warp& warp, unsigned number);
-  [[noreturn]] void report_deadlock() const;
 
   const Launch& launch_;
+  Cluster& cluster_;
+  unsigned rank_;
   Dim3 index_{};
   std::vector<Warp> warps_;
   std::vector<std::byte> shared_;
@@ -81,6 +89,7 @@ class Block {
   Mask barriers_in_use_ = 0;
   Mask live_warps_ = 0;
   uint64_t instructions_ = 0;
+  Activity activity_;
   BlockMonitor monitor_{*this};
   std::map<std::type_index, std::any> states_;
 };

@@ -1,10 +1,13 @@
 #include "sim/exec/launch.h"
 
+#include <algorithm>
 #include <atomic>
+#include <exception>
 #include <memory>
+#include <mutex>
 
 #include "base/parallel.h"
-#include "sim/exec/block.h"
+#include "sim/exec/watchdog.h"
 
 namespace ptxrun::sim {
 namespace {
@@ -12,40 +15,114 @@ namespace {
 // About a millisecond of work. A grid that needs less is not worth starting threads for.
 constexpr uint64_t kSerialInstructions = 1 << 20;
 
+// Clusters start in order. While each runs to its end unaided, workers take one at a time. Those that wait for others
+// take turns on one thread instead, with more beside them, up to as many as a GPU would hold.
 class GridRun {
  public:
-  explicit GridRun(const Launch& launch) : launch_(launch), blocks_(launch.program->order_matters ? 1 : core_count()) {}
+  explicit GridRun(const Launch& launch)
+      : launch_(launch),
+        count_(volume(launch.grid) / volume(launch.cluster)),
+        workers_(launch.program->order_matters ? 1 : core_count()),
+        width_(launch.workspace != 0 ? count_ : 1) {}
 
   uint64_t run() {
-    const uint64_t count = volume(launch_.grid);
-    uint64_t first = 0;
-    while (first < count && instructions_ < kSerialInstructions) run_block(first++, 0);
-    parallel_for(
-        count - first, [&](uint64_t index, unsigned worker) { run_block(first + index, worker); },
-        static_cast<unsigned>(blocks_.size()));
+    while (next_ < count_ || !resident_.empty()) {
+      if (resident_.empty() && instructions_ >= kSerialInstructions && workers_ > 1) run_apart();
+      run_together();
+    }
     return instructions_;
   }
 
  private:
-  void run_block(uint64_t index, unsigned worker) {
-    if (blocks_[worker] == nullptr) blocks_[worker] = std::make_unique<Block>(launch_);
-    Block& block = *blocks_[worker];
-    try {
-      block.start(index);
-      // Blocks after a faulty one stop, since they may be waiting for it. Earlier ones may yet have the first fault.
-      while (!block.finished() && index < first_fault_) block.advance();
-    } catch (...) {
-      for (uint64_t seen = first_fault_; index < seen && !first_fault_.compare_exchange_weak(seen, index);) continue;
-      throw;
+  using Verdict = Watchdog::Verdict;
+
+  // Until one of the resident clusters finishes, or they need company.
+  void run_together() {
+    while (resident_.size() < width_ && next_ < count_) {
+      resident_.push_back(spare_ != nullptr ? std::move(spare_) : std::make_unique<Cluster>(launch_));
+      resident_.back()->start(next_++);
     }
-    instructions_ += block.instructions();
-    if (!block.finished()) blocks_[worker].reset();
+    Watchdog watchdog;
+    while (!resident_.empty()) {
+      for (const auto& cluster : resident_) cluster->advance();
+      if (retire_finished()) return;
+      const Verdict verdict = watchdog.after_turn(resident_);
+      if (verdict == Verdict::working) continue;
+      if (verdict != Verdict::exhausted && next_ < count_ && resident_.size() < launch_.resident_clusters) {
+        width_ = std::min<uint64_t>(2 * resident_.size(), launch_.resident_clusters);
+        return;
+      }
+      if (verdict != Verdict::waiting) watchdog.report(verdict);
+    }
+  }
+
+  bool retire_finished() {
+    if (resident_.front()->finished()) width_ = 1;
+    for (auto& cluster : resident_) {
+      if (!cluster->finished()) continue;
+      instructions_ += cluster->instructions();
+      spare_ = std::move(cluster);
+    }
+    return std::erase(resident_, nullptr) > 0;
+  }
+
+  // Until the grid ends or some clusters wait, which are then left resident.
+  void run_apart() {
+    is_held_up_ = false;
+    parallel_for(workers_, [&](uint64_t /*index*/, unsigned /*worker*/) { work(); }, workers_);
+    if (fault_) std::rethrow_exception(fault_);
+    std::ranges::sort(resident_, {}, &Cluster::flat_index);
+  }
+
+  void work() {
+    std::unique_ptr<Cluster> cluster;
+    while (!is_held_up_) {
+      const uint64_t index = next_++;
+      if (index >= count_) return;
+      try {
+        if (cluster == nullptr) cluster = std::make_unique<Cluster>(launch_);
+        cluster->start(index);
+        if (run_alone(cluster)) continue;
+        const std::scoped_lock lock(mutex_);
+        resident_.push_back(std::move(cluster));
+      } catch (...) {
+        const std::scoped_lock lock(mutex_);
+        if (index < first_fault_) {
+          first_fault_ = index;
+          fault_ = std::current_exception();
+        }
+      }
+      is_held_up_ = true;
+    }
+  }
+
+  // Returns whether it finished.
+  bool run_alone(const std::unique_ptr<Cluster>& cluster) {
+    Watchdog watchdog;
+    // Clusters after a faulty one stop, since they may be waiting for it. Earlier ones may yet have the first fault.
+    while (cluster->flat_index() < first_fault_) {
+      cluster->advance();
+      if (cluster->finished()) {
+        instructions_ += cluster->instructions();
+        return true;
+      }
+      if (watchdog.after_turn({&cluster, 1}) != Verdict::working) break;
+    }
+    return false;
   }
 
   const Launch& launch_;
-  std::vector<std::unique_ptr<Block>> blocks_;  // One for each worker.
+  const uint64_t count_;
+  const unsigned workers_;
+  uint64_t width_;  // How many clusters should be resident.
+  std::vector<std::unique_ptr<Cluster>> resident_;
+  std::unique_ptr<Cluster> spare_;
+  std::atomic<uint64_t> next_ = 0;
   std::atomic<uint64_t> instructions_ = 0;
+  std::atomic<bool> is_held_up_ = false;
+  std::mutex mutex_;
   std::atomic<uint64_t> first_fault_ = UINT64_MAX;
+  std::exception_ptr fault_;
 };
 
 }  // namespace

@@ -19,6 +19,11 @@ struct Launch {
   uint32_t dynamic_shared_bytes = 0;
   std::vector<std::byte> parameters;
   LaunchMonitor* monitor = nullptr;
+  Dim3 cluster = {1, 1, 1};
+  bool has_explicit_cluster = false;
+  uint64_t resident_clusters = 1;  // How many a GPU would hold at once.
+  uint64_t workspace = 0;          // Of a cooperative grid: the address of the words that its barrier uses.
+  uint64_t number = 0;             // Differs between launches.
 };
 
 // Runs every block and returns the thread-instructions executed. A fault is thrown as a KernelError.

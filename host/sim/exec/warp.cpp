@@ -13,6 +13,8 @@ namespace {
 
 // The backward branches that lanes may take before others get a turn. Without turns, a spin lock would never end.
 constexpr unsigned kPatience = 256;
+// Bounds a turn in a loop that has no plain backward branch, such as one closed by an indexed branch.
+constexpr unsigned kGroupsInTurn = 1 << 14;
 
 }  // namespace
 
@@ -50,9 +52,13 @@ uint64_t Warp::run() {
   std::array<Group, kLanes> yielded;
   unsigned yielded_count = 0;
   patience_ = kPatience;
-  while (can_run()) {
+  for (unsigned groups = 1; can_run(); ++groups) {
     Group group = ready_[--ready_count_];
-    if (run_group(group, instructions)) continue;
+    uint64_t steps = 0;
+    const bool goes_on = groups % kGroupsInTurn != 0 && run_group(group, steps);
+    block_->activity().steps += steps;
+    instructions += steps * (group.lanes == kAllLanes ? kLanes : std::popcount(group.lanes));
+    if (goes_on) continue;
     yielded[yielded_count++] = group;
     patience_ = kPatience;
   }
@@ -61,16 +67,19 @@ uint64_t Warp::run() {
 }
 
 // Runs lanes while they stay together and ahead of no others. Returns false if they should yield, at `group`.
-bool Warp::run_group(Group& group, uint64_t& instructions) {
+bool Warp::run_group(Group& group, uint64_t& steps) {
   const Mask lanes = group.lanes;
   const auto width = static_cast<uint64_t>(lanes == kAllLanes ? kLanes : std::popcount(lanes));
   const uint32_t others = can_run() ? ready_[ready_count_ - 1].segment : kNone;
+  Activity& activity = block_->activity();
   for (uint32_t at = group.segment;;) {
     const Segment& segment = segments_[at];
     for (const Op& op : segment.ops) {
       if (const Mask active = selected(op, lanes)) op.run(*this, op, active);
     }
-    instructions += width * segment.instructions;
+    steps += segment.instructions;
+    if (activity.is_watched) [[unlikely]]
+      activity.note(segment, *this, lanes);
     block_->monitor().count(at, width);
     const Op& exit = segment.exit;
     const Mask taken = selected(exit, lanes);
@@ -90,6 +99,16 @@ bool Warp::run_group(Group& group, uint64_t& instructions) {
     }
     at = to;
   }
+}
+
+uint64_t Warp::fingerprint() const {
+  uint64_t hash = std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(registers_.data()), registers_.size() * sizeof(CacheLine)});
+  for (unsigned i = 0; i < ready_count_; ++i) hash = mix_hash(mix_hash(hash, ready_[i].segment), ready_[i].lanes);
+  for (const auto* list : {&meeting_, &at_barriers_}) {
+    for (const Parked& parked : *list) hash = mix_hash(mix_hash(hash, parked.op->next), parked.lanes);
+  }
+  return hash;
 }
 
 void Warp::resume(uint32_t segment, Mask lanes) {

@@ -45,6 +45,10 @@ class Warp {
   // Returns the thread-instructions executed.
   uint64_t run();
   bool can_run() const { return ready_count_ > 0; }
+  // Gives others a turn at the next backward branch.
+  void lose_patience() { patience_ = 1; }
+  // A hash of its registers and of where its lanes are.
+  uint64_t fingerprint() const;
 
   Block& block() const { return *block_; }
   unsigned index() const { return index_; }
@@ -93,7 +97,7 @@ class Warp {
   };
 
   Mask selected(const Op& op, Mask lanes) { return lanes & (*result<Mask>(op.guard) ^ op.guard_inversion); }
-  bool run_group(Group& group, uint64_t& instructions);
+  bool run_group(Group& group, uint64_t& steps);
   void finish_meeting(Mask members);
 
   std::array<const std::byte*, 2> bases_{};  // The registers and the constants.

@@ -1,4 +1,4 @@
-#include "sim/isa/async_copy.h"
+#include "sim/isa/asynchrony.h"
 
 #include <fmt/core.h>
 
@@ -15,8 +15,17 @@ namespace {
 // Of one thread. Shared memory holds fewer, so only a kernel that never waits gets here.
 constexpr size_t kQueueLimit = 1 << 14;
 
+// A copy that has read its source, and not yet written to shared memory.
+struct QueuedCopy {
+  const Op* op = nullptr;
+  uint64_t destination = 0;
+  uint64_t group = 0;
+  std::array<std::byte, 16> bytes{};
+};
+
 struct Queue {
   std::vector<QueuedCopy> copies;
+  uint64_t landed = 0;
   uint64_t committed = 0;  // Groups.
 };
 
@@ -30,10 +39,13 @@ Queue* queues_of(Warp& warp) {
   return &queues[size_t{warp.index()} * kLanes];
 }
 
-void complete_groups_before(Warp& warp, unsigned lane, Queue& queue, uint64_t group) {
-  auto copy = queue.copies.begin();
-  for (; copy != queue.copies.end() && copy->group < group; ++copy) complete_copy(warp, lane, *copy);
-  queue.copies.erase(queue.copies.begin(), copy);
+void land_oldest(Warp& warp, unsigned lane, Queue& queue, size_t count) {
+  for (const QueuedCopy& copy : std::span(queue.copies).first(count)) {
+    const Reach destination = {ptx::Space::shared, copy.destination, copy.op->size, copy.op->size};
+    std::memcpy(locate_bytes(warp, *copy.op, lane, destination, Use::write), copy.bytes.data(), copy.op->size);
+  }
+  queue.copies.erase(queue.copies.begin(), queue.copies.begin() + static_cast<ptrdiff_t>(count));
+  queue.landed += count;
 }
 
 // Slots: the destination, the source, how many bytes it has, and whether to ignore it.
@@ -52,7 +64,7 @@ void start_copy(Warp& warp, const Op& op, Mask lanes) {
       const Reach source = {ptx::Space::global, warp.source<uint64_t>(op.slots[1])[lane], size, op.size};
       std::memcpy(copy.bytes.data(), locate_bytes(warp, op, lane, source, Use::read), size);
     }
-    if (queue.copies.size() == kQueueLimit) complete_groups_before(warp, lane, queue, UINT64_MAX);
+    if (queue.copies.size() == kQueueLimit) land_oldest(warp, lane, queue, kQueueLimit);
     queue.copies.push_back(copy);
   });
 }
@@ -68,7 +80,9 @@ void wait_group(Warp& warp, const Op& op, Mask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     Queue& queue = queues[lane];
     const uint64_t pending = warp.source<uint32_t>(op.slots[0])[lane];
-    complete_groups_before(warp, lane, queue, queue.committed - std::min(pending, queue.committed));
+    const uint64_t group = queue.committed - std::min(pending, queue.committed);
+    const auto end = std::ranges::lower_bound(queue.copies, group, {}, &QueuedCopy::group);
+    land_oldest(warp, lane, queue, end - queue.copies.begin());
   });
 }
 
@@ -101,7 +115,10 @@ void decode_copy(Decoder& decoder) {
 
 void decode_cp(Decoder& decoder) {
   decoder.require_one_of({"async"});
-  if (decoder.take("commit_group")) {
+  if (decoder.take("bulk")) return decode_bulk_copy(decoder);
+  if (decoder.take("mbarrier")) {
+    decode_arrival_of_copies(decoder);
+  } else if (decoder.take("commit_group")) {
     decoder.expect_operands(0);
     decoder.emit(commit_group, {}, {});
   } else if (decoder.take("wait_group")) {
@@ -119,13 +136,14 @@ void decode_cp(Decoder& decoder) {
 }  // namespace
 }  // namespace async_copy
 
-std::vector<QueuedCopy> take_queued_copies(Warp& warp, unsigned lane) {
-  return std::exchange(async_copy::queues_of(warp)[lane].copies, {});
+uint64_t copies_started(Warp& warp, unsigned lane) {
+  const async_copy::Queue& queue = async_copy::queues_of(warp)[lane];
+  return queue.landed + queue.copies.size();
 }
 
-void complete_copy(Warp& warp, unsigned lane, const QueuedCopy& copy) {
-  const Reach destination = {ptx::Space::shared, copy.destination, copy.op->size, copy.op->size};
-  std::memcpy(locate_bytes(warp, *copy.op, lane, destination, Use::write), copy.bytes.data(), copy.op->size);
+void land_copies(Warp& warp, unsigned lane, uint64_t count) {
+  async_copy::Queue& queue = async_copy::queues_of(warp)[lane];
+  if (count > queue.landed) async_copy::land_oldest(warp, lane, queue, count - queue.landed);
 }
 
 size_t operands_before_cache_hint(Decoder& decoder) {
@@ -144,6 +162,12 @@ Value flat_address(Decoder& decoder, const ptx::Operand& operand, ptx::Space spa
   if (space != ptx::Space::generic || generic_base(address.space) == 0) return sum;
   return decoder.compute(add_handler(File::wide), File::wide,
                          {sum, decoder.constant(File::wide, generic_base(address.space))});
+}
+
+Value shared_address(Decoder& decoder, const ptx::Operand& operand, bool is_generic) {
+  const Value address = flat_address(decoder, operand, is_generic ? ptx::Space::generic : ptx::Space::shared);
+  if (!is_generic) return address;
+  return decoder.compute(add_handler(File::wide), File::wide, {address, decoder.constant(File::wide, -kSharedWindow)});
 }
 
 void add_async_copy_opcodes(Opcodes& opcodes) { opcodes.insert({"cp", async_copy::decode_cp}); }

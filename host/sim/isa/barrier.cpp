@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "sim/exec/block.h"
-#include "sim/isa/families.h"
+#include "sim/isa/asynchrony.h"
 
 // Barriers across a block.
 namespace ptxrun::sim {
@@ -41,7 +41,7 @@ void judge_votes(Warp& warp, const Op& op, Mask lanes) {
 
 void decode_barrier(Decoder& decoder) {
   if (decoder.take("warp")) return decode_warp_barrier(decoder);
-  if (decoder.take("cluster")) decoder.unsupported();
+  if (decoder.take("cluster")) return decode_cluster_barrier(decoder);
   decoder.ignore({"cta", "aligned"});
   const auto kind = static_cast<Kind>(decoder.require_one_of({"sync", "arrive", "red"}));
   const size_t first = kind == Kind::reduce ? 1 : 0;

@@ -1,17 +1,14 @@
 #include <algorithm>
+#include <cstring>
 
 #include "sim/exec/launch.h"
-#include "sim/machine/machine.h"
+#include "sim/exec/tensor_map.h"
 #include "sim/machine/monitoring.h"
+#include "sim/machine/occupancy.h"
 
 // Kernels' attributes, and launches.
 namespace ptxrun::sim {
 namespace {
-
-uint64_t most_threads(const ptx::Function& function) {
-  const Dim3 bound = function.required_block.value_or(function.max_block.value_or(kLargestBlock));
-  return std::min<uint64_t>(volume(bound), kThreadsPerBlock);
-}
 
 uint64_t constant_bytes(const ptx::Module& module) {
   uint64_t total = 0;
@@ -47,6 +44,8 @@ int64_t function_attribute(const Kernel& kernel, CUfunction_attribute attribute)
       return cluster[1];
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
       return cluster[2];
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+      return kernel.allows_large_clusters ? 1 : 0;
     default:  // Among them the count of registers, which only NVIDIA's compiler knows.
       require(attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
       return 0;
@@ -62,6 +61,8 @@ void set_function_attribute(Machine& machine, CUfunction function, CUfunction_at
   if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
     require(value >= 0 && value <= kSharedPerBlockOptIn - static_cast<int>(kernel.program->static_shared_bytes));
     kernel.dynamic_shared_limit = value;
+  } else if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+    kernel.allows_large_clusters = value != 0;
   } else {
     require(attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value >= -1 && value <= 100);
     kernel.carveout = value;
@@ -83,8 +84,7 @@ void check_shape(const Kernel& kernel, const Launch& launch) {
   for (size_t axis = 0; axis < 3; ++axis) {
     require(launch.grid[axis] > 0 && launch.grid[axis] <= kLargestGrid[axis]);
     require(launch.block[axis] > 0 && launch.block[axis] <= kLargestBlock[axis]);
-    const uint32_t cluster = function.required_cluster ? (*function.required_cluster)[axis] : 1;
-    require(cluster > 0 && launch.grid[axis] % cluster == 0, CUDA_ERROR_INVALID_CLUSTER_SIZE);
+    require(launch.grid[axis] % launch.cluster[axis] == 0, CUDA_ERROR_INVALID_CLUSTER_SIZE);
   }
   require(volume(launch.block) <= most_threads(function) &&
           function.required_block.value_or(launch.block) == launch.block);
@@ -101,15 +101,78 @@ std::vector<std::byte> gather_parameters(const Program& program, void** paramete
   return bytes;
 }
 
+// The zeroed words that cooperative groups' grid barrier uses. They last as long as the launch may be replayed.
+class Workspace {
+ public:
+  explicit Workspace(AddressSpace& memory)
+      : memory_(memory), address_(memory.allocate(Allocation::Kind::variable, 2 * sizeof(uint32_t))) {}
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() { memory_.release(address_); }
+
+  uint64_t address() const { return address_; }
+
+ private:
+  AddressSpace& memory_;
+  uint64_t address_;
+};
+
+// Other attributes, programmatic serialization among them, only permit or advise.
+void launch_configured(Machine& machine, const CUlaunchConfig* config, CUfunction function, void** parameters,
+                       void** extra) {
+  const std::shared_ptr<Kernel> kernel = machine.kernels.at(function);
+  require(extra == nullptr, CUDA_ERROR_NOT_SUPPORTED);
+  Launch launch = shape_of(*kernel, config);
+  check_shape(*kernel, launch);
+  launch.memory = &machine.memory;
+  launch.parameters = gather_parameters(*kernel->program, parameters);
+  launch.resident_clusters = resident_clusters(*kernel, launch);
+  launch.number = machine.calls;
+  std::shared_ptr<Workspace> workspace;
+  if (const auto* value = find_attribute(*config, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+      value != nullptr && value->cooperative != 0) {
+    require(volume(launch.grid) <= launch.resident_clusters * volume(launch.cluster),
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+    workspace = std::make_shared<Workspace>(machine.memory);
+    launch.workspace = workspace->address();
+  }
+  machine.enqueue(config->hStream,
+                  {Work::Kind::operation, [run = monitored_run(machine, kernel, launch), workspace] { run(); }});
+}
+
 void launch_kernel(Machine& machine, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,
                    void** parameters, void** extra) {
-  const std::shared_ptr<Kernel> kernel = machine.kernels.at(function);
-  require(extra == nullptr, CUDA_ERROR_NOT_SUPPORTED);
-  const Launch launch = {kernel->program.get(),       &machine.memory, {grid_x, grid_y, grid_z},
-                         {block_x, block_y, block_z}, shared_bytes,    gather_parameters(*kernel->program, parameters)};
-  check_shape(*kernel, launch);
-  machine.enqueue(stream, {Work::Kind::operation, monitored_run(machine, kernel, launch)});
+  const CUlaunchConfig config = {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, nullptr, 0};
+  launch_configured(machine, &config, function, parameters, extra);
+}
+
+void encode_tensor_map(Machine& /*machine*/, CUtensorMap* encoded, CUtensorMapDataType type, cuuint32_t rank,
+                       void* address, const cuuint64_t* sizes, const cuuint64_t* strides, const cuuint32_t* box,
+                       const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                       CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
+  // The driver numbers some types differently from PTX.
+  constexpr std::array<uint32_t, 13> kTypes = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12};
+  require(encoded != nullptr && reinterpret_cast<uintptr_t>(encoded) % kTensorMapAlignment == 0);
+  require(sizes != nullptr && strides != nullptr && box != nullptr && steps != nullptr);
+  require(rank >= 1 && rank <= kTensorRank && static_cast<size_t>(type) < kTypes.size() &&
+          promotion <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
+  TensorMap map = {.address = reinterpret_cast<uintptr_t>(address),
+                   .last_axis = rank - 1,
+                   .type = kTypes[type],
+                   .interleave = interleave,
+                   .swizzle = swizzle,
+                   .fills_with_nan = fill};
+  for (uint32_t axis = 0; axis < rank; ++axis) {
+    require(sizes[axis] >= 1 && sizes[axis] <= uint64_t{1} << 32);
+    map.sizes[axis] = static_cast<uint32_t>(sizes[axis]);
+    map.box[axis] = box[axis];
+    map.steps[axis] = steps[axis];
+    if (axis > 0) map.strides[axis - 1] = strides[axis - 1];
+  }
+  require(map.flaw().empty());
+  *encoded = {};
+  std::memcpy(encoded, &map, sizeof map);
 }
 
 }  // namespace
@@ -120,6 +183,9 @@ void add_launch_entries(cuda::Driver& driver) {
   driver.FuncLoad = kEntry<load_function>;
   driver.FuncGetParamInfo = kEntry<parameter_info>;
   driver.LaunchKernel = kEntry<launch_kernel>;
+  driver.LaunchKernelEx = kEntry<launch_configured>;
+  driver.TensorMapEncodeTiled = kEntry<encode_tensor_map>;
+  add_occupancy_entries(driver);
 }
 
 }  // namespace ptxrun::sim
