@@ -109,7 +109,6 @@ def test_a_shape_past_a_limit_names_it(ptxrun, tmp_path, directives, launch, phr
     ptxrun.check(spec_around(tmp_path, DIRECTIVES + entry(directives=directives), **launch)).assert_refused(*phrases)
 
 
-@pytest.mark.gpu
 def test_a_cooperative_grid_too_large_gives_the_largest_that_fits(ptxrun):
     refused = ptxrun("launch_specs/cooperative.json", blocks=1_000_000)
     refused.assert_refused("cooperative")
@@ -164,7 +163,6 @@ def tensor_map_spec(**changes):
     }
 
 
-@pytest.mark.gpu
 def test_tensor_maps_in_a_nested_struct_by_address_and_over_a_slice(ptxrun):
     spec = tensor_map_spec(l2_promotion=128)
     window = {"tensor_map": "x[64:]", "shape": [12, 40], "strides": [64, 1], "box": [8, 16]}

@@ -1,13 +1,12 @@
 """PTX as nvcc, clang, Triton and Numba write it gives the results recorded on a GPU."""
 
 import pytest
-from harness import ROOT, on_gpu
+from harness import ROOT
 
 CASES = sorted(path.parent.name for path in ROOT.glob("tests/cases/*/spec.json"))
-NEED_A_GPU = {"triton_mma", "triton_softmax", "triton_tma", "triton_wgmma"}
 
 
-@pytest.mark.parametrize("case", [on_gpu(case) if case in NEED_A_GPU else case for case in CASES])
+@pytest.mark.parametrize("case", CASES)
 def test_case_passes(ptxrun, case):
     ptxrun(f"tests/cases/{case}/spec.json").assert_passed()
 

@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT, example, on_gpu
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "launch_specs").glob("*.json"))
-NEED_A_GPU = {"cluster", "cooperative", "cubin", "programmatic", "texture"}
+NEED_A_GPU = {"cubin", "texture"}
 MATMUL_MODULES = ["ptx/matmul_naive.ptx", "ptx/matmul_tiled.ptx"]
 FLOATS_IN_A_GIB = 2**28
 
@@ -144,7 +144,15 @@ def test_example_notices_wrong_work(ptxrun, name, params, wrong_arguments):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", ["cluster", "cooperative", "programmatic"])
+def test_only_a_programmatic_launch_starts_early(ptxrun):
+    spec = example("programmatic")
+    spec["expect"]["overlapped"] = {"fill": 1}
+    ptxrun(spec, patience=500_000_000).assert_passed()
+    del spec["steps"][-1]["programmatic"]
+    ptxrun(spec).assert_status(1, "mismatch")
+
+
+@pytest.mark.parametrize("name", ["cluster", "cooperative"])
 def test_example_fails_without_its_feature(ptxrun, name):
     spec = example(name)
     del spec["steps"][-1][name]
