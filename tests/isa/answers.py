@@ -32,7 +32,7 @@ def save_raw(path: Path, results: dict[str, np.ndarray]) -> None:
 
 def load_raw(path: Path) -> dict[str, np.ndarray]:
     with np.load(path) as file:
-        return dict(zip(file["forms"].tolist(), np.split(file["results"], np.cumsum(file["rows"])[:-1])))
+        return dict(zip(file["forms"].tolist(), np.split(file["results"], np.cumsum(file["rows"])[:-1]), strict=True))
 
 
 def save(family: str, results: dict[str, np.ndarray]) -> None:

@@ -185,7 +185,7 @@ def half() -> Forms:
 
 
 def comparison() -> Forms:
-    for type in expand("<b/u/s><16/32/64>") + ["f32", "f64"] + HALVES:
+    for type in [*expand("<b/u/s><16/32/64>"), "f32", "f64", *HALVES]:
         orders, flush = (FLOAT_ORDERS, "</.ftz>") if "f" in type else (ORDERS, "")
         pair, results = sources(type, 2), "%d1" if type in ("f16", "bf16") else "%d1|%e1"
         yield from forms(
@@ -196,7 +196,7 @@ def comparison() -> Forms:
             f"slct.{type}.s32 %d{width(type)}, {pair}, %i32_c",
             f"slct</.ftz>.{type}.f32 %d{width(type)}, {pair}, %f32_c",
         )
-        for result in ["u16", "s16", "u32", "s32", "f32"] + HALVES:
+        for result in ["u16", "s16", "u32", "s32", "f32", *HALVES]:
             ending = f"{result}.{type} %d{width(result)}, {pair}"
             yield from forms(f"set.<ne/gt>{flush}.{ending}", f"set.eq.xor.{ending}, !%flag_c")
     for type in ("f32", "f64"):
@@ -257,7 +257,7 @@ def atomic_on(space: str, pointer: str) -> Forms:
 
 
 def vector_atomic() -> Forms:
-    for type in ["f32"] + HALVES:
+    for type in ["f32", *HALVES]:
         operation = "add" if type == "f32" else "<add/min/max>.noftz"
         packed = type + "x2" if width(type) == 16 else type
         for count in (2, 4, 8):
@@ -288,7 +288,7 @@ def memory() -> Forms:
             "before": f"st{space}.v2.b64 [{pointer}], {{%i64_a, %i64_b}};",
             "after": f"ld{space}.v2.b64 {{%l64, %m64}}, [{pointer}];",
         }
-        for type in INTEGERS + ["f32", "f64"]:
+        for type in [*INTEGERS, "f32", "f64"]:
             size, value = width(type), source(type, "c")
             longest = 2 if size == 64 else 4
             yield from forms(
@@ -335,11 +335,9 @@ def warp() -> Forms:
     yield from forms("elect.sync <%d32/_>|%e1, -1")
 
 
-FAMILIES = {
-    family.__name__: family
-    for family in (integer, carry, bits, logic, video, video_simd, floating, approximate, half, comparison)
-    + (cvt_integer, cvt_float, atomic, memory, warp)
-}
+ON_INTEGERS = [integer, carry, bits, logic, video, video_simd]
+OTHERS = [floating, approximate, half, comparison, cvt_integer, cvt_float, atomic, memory, warp]
+FAMILIES = {family.__name__: family for family in ON_INTEGERS + OTHERS}
 
 
 def candidates(family: str) -> list[Form]:

@@ -2,9 +2,7 @@
 
 from form import expand
 
-MANUAL = [
-    name
-    for pattern in """
+PATTERNS = """
     add sub mul mad mul24 mad24 sad div rem abs neg min max popc clz bfind fns brev bfe bfi szext bmsk dp4a dp2a
     add.cc addc sub.cc subc mad.cc madc
     testp copysign fma rcp sqrt rsqrt sin cos lg2 ex2 tanh
@@ -26,12 +24,13 @@ MANUAL = [
     stacksave stackrestore alloca
     <vadd/vsub/vabsdiff/vmin/vmax/vset></2/4> vavrg<2/4> vshl vshr vmad
     brkpt nanosleep pmevent trap setmaxnreg
-    """.split()
-    for name in expand(pattern)
-]
+"""
+MANUAL = [name for pattern in PATTERNS.split() for name in expand(pattern)]
 
 # r is a register of 32 bits, d one of 64, and p a predicate.
 REFUSED = {
+    "brkpt": "brkpt",
+    "st.bulk": "st.bulk.weak.shared::cta [r], 64, 0",
     "tex": "tex.1d.v4.s32.s32 {r, r, r, r}, [d, {r}]",
     "tld4": "tld4.r.2d.v4.s32.f32 {r, r, r, r}, [d, {r, r}]",
     "txq": "txq.width.b32 r, [d]",
@@ -43,7 +42,7 @@ REFUSED = {
     "multimem.ld_reduce": "multimem.ld_reduce.add.u32 r, [d]",
     "multimem.st": "multimem.st.b32 [d], r",
     "multimem.red": "multimem.red.add.u32 [d], r",
-    "clusterlaunchcontrol.try_cancel": "clusterlaunchcontrol.try_cancel.async.mbarrier::complete_tx::bytes.b128 [d], [d]",
+    "clusterlaunchcontrol.try_cancel": "clusterlaunchcontrol.try_cancel.async.b128 [d], [d]",
     "clusterlaunchcontrol.query_cancel": "clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 p, d",
     **{name: name for name in MANUAL if name.startswith("tcgen05")},
 }

@@ -38,7 +38,7 @@ def float_edges(exponent: int, fraction: int) -> list[int]:
     one = ((1 << (exponent - 1)) - 1) * unit
     infinity = ((1 << exponent) - 1) * unit
     either_sign = [0, 1, unit - 1, unit, one - unit, one, one + unit + unit // 4, infinity - 1, infinity]
-    negative = [value | 1 << (exponent + fraction) for value in either_sign + [infinity + unit // 2 + 5]]
+    negative = [value | 1 << (exponent + fraction) for value in [*either_sign, infinity + unit // 2 + 5]]
     return either_sign + negative + [one - 1, one + 1, one + unit // 2, infinity + unit // 2, infinity + 3]
 
 
@@ -69,12 +69,12 @@ def with_edges(edges: list[int], position: int, values: list[int]) -> list[int]:
 @functools.cache
 def column(kind: str, position: int) -> list[int]:
     """The bits of one operand in each case."""
-    draws = list(zip(noise(f"{kind} {position} bits"), noise(f"{kind} {position} choice")))
+    draws = list(zip(noise(f"{kind} {position} bits"), noise(f"{kind} {position} choice"), strict=True))
     if kind in FLOATS:
         return with_edges(float_edges(*FLOATS[kind]), position, [random_float(*FLOATS[kind], *draw) for draw in draws])
     if kind.endswith("x2"):
         halves = column(kind[:-2], position)
-        return [low | high << 16 for low, high in zip(halves, reversed(halves))]
+        return [low | high << 16 for low, high in zip(halves, reversed(halves), strict=True)]
     if kind == "count":  # of bits, or a lane
         return [0xFFFFFFFF if choice % 32 == 0 else bits % [33, 33, 70, 300][choice % 4] for bits, choice in draws]
     if kind == "few":  # so that lanes agree: in some warps all of them

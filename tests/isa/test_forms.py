@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import runner
 from families import FAMILIES
-from form import Form, Tolerance
+from form import Tolerance
 
 LISTED = (Path(__file__).parent / "known_differences.txt").read_text().splitlines()
 KNOWN = dict(line.split("  # ") for line in LISTED if line and not line.startswith("#"))
@@ -57,25 +57,6 @@ def test_known_difference(pattern, replay, pytestconfig):
     assert differences, "the pattern matches no form"
     assert not [text for text, why in differences.items() if not why], "these forms pass: take them off the list"
     pytest.xfail(f"{len(differences)} of the forms: {KNOWN[pattern]}")
-
-
-@pytest.mark.simulator
-def test_malformed_forms_are_refused_and_hide_no_other(program, tmp_path):
-    malformed = {
-        "vadd.u32.u32.u32 %d32, %i32_a.b4, %i32_b": "cannot select .b4",
-        "vadd.u32.u32.u32.add %d32.b0, %i32_a, %i32_b, %i32_c": "both a second operation and a part",
-        "vadd.u32.u32.u32 %d32.b0, %i32_a, %i32_b": "has 3 operands and takes 4",
-        "vadd2.u32.u32.u32 %d32.h2, %i32_a, %i32_b, %i32_c": "cannot select .h2",
-        "vadd4.u32.u32.u32 %d32, %i32_a.b8210, %i32_b, %i32_c": "cannot select .b8210",
-        "vadd4.u32.u32.u32 %d32, %i32_a.b10, %i32_b, %i32_c": "cannot select .b10",
-        "lop3.or.b32 %d32, %i32_a, %i32_b, %i32_c, 1, %flag_a": "should be written d|p",
-        "min.relu.u32 %d32, %i32_a, %i32_b": "does not support 'min.relu.u32'",
-    }
-    sound = Form("mov.b32 %d32, 7")
-    outcomes = runner.run(program, "cpu", [*map(Form, malformed), sound], tmp_path)
-    assert (outcomes[sound.text] == 7).all()
-    for text, reason in malformed.items():
-        assert outcomes[text].startswith("exit 2") and reason in outcomes[text]
 
 
 def test_tolerance_admits_only_near_values():

@@ -14,6 +14,7 @@ from runner import HEADER
 pytestmark = pytest.mark.simulator
 
 TESTS = Path(__file__).parents[1]
+SOURCES = ["isa/test_unrecorded.py", "sim/*.cpp", "e2e/*.py", "e2e/**/*.ptx", "cases/**/*.ptx", "corpus/ptx/*.ptx"]
 # A mnemonic where a statement can start, with any guard before it.
 STATEMENT = re.compile(
     r"""(?:^|[;{"(]|\\n|: )[ \t]*(?:@!?[%\w]+ +)?([a-z][a-z0-9]*(?:\.[\w:]+)*)(?=[ \t;{]|\.\{|$)""", re.M
@@ -22,7 +23,17 @@ STATEMENT = re.compile(
 
 def texts():
     yield from (form.text for family in FAMILIES for form in answers.recorded(family))
-    for pattern in ("sim/*.cpp", "sim/**/*.ptx", "e2e/*.py", "e2e/**/*.ptx", "cases/**/*.ptx"):
+    for path in TESTS.glob("e2e/fixtures/matrix/*.txt"):
+        yield from (line.split()[1].rstrip(",") for line in path.read_text().splitlines())
+    for pattern in (
+        "isa/test_unrecorded.py",
+        "corpus/ptx/*.ptx",
+        "sim/*.cpp",
+        "sim/**/*.ptx",
+        "e2e/*.py",
+        "e2e/**/*.ptx",
+        "cases/**/*.ptx",
+    ):
         yield from (re.sub(r"(//|# ).*", "", path.read_text(errors="replace")) for path in TESTS.glob(pattern))
 
 
