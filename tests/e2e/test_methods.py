@@ -18,11 +18,12 @@ def test_the_modes_give_equal_results(ptxrun):
     assert not any(outcomes["serial"].waits())
 
 
-@pytest.mark.parametrize("name", [on_gpu(name) for name in ("texture", "cluster", "cooperative", "programmatic")])
+@pytest.mark.parametrize("name", [on_gpu("texture"), "cluster", "cooperative", "programmatic"])
 def test_special_launches_run_in_a_graph(ptxrun, name):
-    outcome = ptxrun(example(name), "--mode", "graph", "--timer", "cupti")
+    timer = "cupti" if ptxrun.device == "gpu" else "total"
+    outcome = ptxrun(example(name), "--mode", "graph", "--timer", timer)
     outcome.assert_passed()
-    assert outcome.record["timer"] == "cupti"
+    assert outcome.record["timer"] == timer
 
 
 def test_the_total_timer_times_only_the_whole(ptxrun):

@@ -39,7 +39,10 @@ def test_a_mistake_in_the_spec_has_a_place_a_caret_and_a_suggestion(ptxrun, tmp_
 
 @pytest.mark.parametrize(
     "instruction",
-    ["frobnicate.u32 %r, %r;", pytest.param("pmevent 1;", marks=pytest.mark.simulator, id="lacking in the simulator")],
+    [
+        "frobnicate.u32 %r, %r;",
+        pytest.param("istypep.texref %p, %a;", marks=pytest.mark.simulator, id="lacking in the simulator"),
+    ],
 )
 def test_an_instruction_is_refused_by_name_at_its_line(ptxrun, tmp_path, instruction):
     outcome = ptxrun(probe_spec(tmp_path, instruction))

@@ -122,9 +122,9 @@ TEST(Machine, LogsAModulesMistakeAsPtxasDoes) {
 
 TEST(Machine, RefusesAnInstructionOnlyIfItCanBeReached) {
   const Rig rig;
-  EXPECT_THAT(rig.run("st.u32 [%d1], 1; ret; pmevent 1; call f;", 1, ".func f() { pmevent 1; }"),
+  EXPECT_THAT(rig.run("st.u32 [%d1], 1; ret; frobnicate; call f;", 1, ".func f() { frobnicate; }"),
               testing::ElementsAre(1));
-  for (const std::string mnemonic : {"pmevent", "add.relu.s32"}) {
+  for (const std::string mnemonic : {"istypep.texref", "add.relu.s32"}) {
     CUfunction kernel = nullptr;
     EXPECT_EQ(rig.cu.ModuleGetFunction(&kernel, rig.load(kernel_text(mnemonic + " %r1, 1, 2;")), "k"),
               CUDA_ERROR_NOT_SUPPORTED);

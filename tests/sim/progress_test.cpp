@@ -44,11 +44,23 @@ TEST(Progress, AClusterBarrierThatNeverCompletesIsADeadlock) {
   EXPECT_THAT(Rig().fault_of("barrier.cluster.wait;"), HasSubstr("deadlock"));
 }
 
+// The first block's long loop spreads the grid over the cores before any block waits.
+TEST(Progress, BlocksOnSeveralWorkersMayWaitForLaterOnes) {
+  const Rig rig;
+  const CUdeviceptr out = rig.buffer(std::vector<uint32_t>(1));
+  CUfunction kernel = rig.function(kernel_text(
+      "mov.u32 %r1, %ctaid.x; setp.ne.u32 %p1, %r1, 0; @%p1 bra meet;"
+      "work: add.u32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 12000; @%p1 bra work; ret;"
+      "meet: red.add.u32 [%d0], 1; spin: ld.volatile.u32 %r1, [%d0]; setp.lt.u32 %p1, %r1, 96; @%p1 bra spin;"));
+  ASSERT_EQ(rig.launch(kernel, {4, 1, 1}, {32, 1, 1}, {out}), CUDA_SUCCESS);
+  EXPECT_THAT(rig.download<uint32_t>(out, 1), Each(96));
+}
+
 TEST(Mbarrier, MisuseIsAFault) {
   const auto fault_of = [](std::string_view body) { return Rig().fault_of(body, 2, kOneMbarrier); };
   EXPECT_THAT(fault_of("mbarrier.arrive.b64 _, [full];"), HasSubstr("not initialised"));
   EXPECT_THAT(fault_of("mbarrier.init.b64 [full], 0;"), HasSubstr("a count of 0"));
-  EXPECT_THAT(fault_of("mbarrier.init.b64 [full+4], 1;"), HasSubstr("misaligned"));
+  EXPECT_THAT(fault_of("mbarrier.init.b64 [tile+4], 1;"), HasSubstr("misaligned"));
   EXPECT_THAT(fault_of("mbarrier.init.b64 [full+4096], 1;"), HasSubstr("outside"));
   EXPECT_THAT(fault_of("mbarrier.init.b64 [full], 1; mbarrier.arrive.expect_tx.b64 _, [full], 16;"),
               HasSubstr("has room for 0"));

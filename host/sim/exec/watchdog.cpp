@@ -106,7 +106,10 @@ Watchdog::Verdict Watchdog::judge() {
   if (!repeats && !has_effects && --turns_left_ > 0) return Verdict::working;
   turns_left_ = 0;
   if (repeats && !has_effects) return Verdict::stuck;
-  if (std::ranges::any_of(blocks_, is_exhausted)) return Verdict::exhausted;
+  // A block that polls may have spent its budget on waiting for one that has not.
+  const bool some_go_on = std::ranges::any_of(
+      blocks_, [](Block* block) { return block->activity().warp != nullptr && !is_exhausted(block); });
+  if (std::ranges::any_of(blocks_, is_exhausted) && !(some_go_on && any(&Activity::polls))) return Verdict::exhausted;
   return repeats || any(&Activity::polls) ? Verdict::waiting : Verdict::working;
 }
 
