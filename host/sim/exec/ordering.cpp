@@ -12,7 +12,7 @@ void merge_clock(Ordering::Clock& into, const Ordering::Clock& from) {
 }  // namespace
 
 void Ordering::restart() {
-  ++now_;
+  settled_ = ++now_;
   for (Clock& clock : known_) clock.fill(now_);
   objects_.clear();
 }
@@ -20,8 +20,11 @@ void Ordering::restart() {
 void Ordering::join_warps(Mask warps) {
   ++now_;
   Clock joined{};
-  if (static_cast<size_t>(std::popcount(warps)) < known_.size())
+  if (static_cast<size_t>(std::popcount(warps)) < known_.size()) {
     for_each_lane(warps, [&](unsigned warp) { merge_clock(joined, known_[warp]); });
+  } else {
+    settled_ = now_;
+  }
   for_each_lane(warps, [&](unsigned warp) { joined[warp] = now_; });
   for_each_lane(warps, [&](unsigned warp) { known_[warp] = joined; });
 }

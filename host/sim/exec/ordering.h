@@ -19,6 +19,8 @@ class Ordering {
   explicit Ordering(size_t warps) : known_(warps), met_(warps) {}
 
   Time now() const { return now_; }
+  // Accesses before this time precede every thread's next one.
+  Time settled() const { return settled_; }
   const Clock& known_to(unsigned warp) const { return known_[warp]; }
   // For an access at `time` by thread `earlier`. Threads are numbered across the block.
   bool precedes(Time time, unsigned earlier, unsigned later) const {
@@ -36,6 +38,7 @@ class Ordering {
 
  private:
   Time now_ = 0;
+  Time settled_ = 0;
   std::vector<Clock> known_;
   std::vector<std::array<Time, kLanes>> met_;
   std::unordered_map<uint64_t, Clock> objects_;

@@ -29,7 +29,18 @@ void RaceCheck::check(Warp& warp, const Footprint& footprint, const Site& site) 
   if (site.is_warp_wide) ordering().join_lanes(warp, kAllLanes);
   const auto bits = static_cast<uint16_t>(warp.index() * kLanes | (site.is_strong ? Stamp::kStrong : 0));
   const Visit visit{warp, footprint, site, ordering_.known_to(warp.index()), {ordering_.now(), site.number, bits}};
-  footprint.use == Use::read ? check_reads(visit) : check_writes(visit);
+  Mask lanes = footprint.lanes;
+  if (footprint.use == Use::read) {
+    // A word has room for two readers.
+    if (footprint.pattern == Pattern::uniform) lanes = bit_of(first_lane(lanes)) | std::bit_floor(lanes);
+    // Several lanes come only from `locate`, which has them all aligned to their size.
+    const bool is_words =
+        (footprint.size | footprint.offsets[first_lane(lanes)]) % kWordBytes == 0 && site.leaves_trace;
+    check_reads(visit, is_words ? note_settled_reads(visit, lanes) : lanes);
+  } else {
+    const bool is_word = footprint.size == kWordBytes && site.stored_elements == 1 && !site.is_strong;
+    check_writes(visit, is_word ? note_settled_stores(visit) : lanes);
+  }
   if (site.is_warp_wide) ordering().join_lanes(warp, kAllLanes);
 }
 
@@ -41,9 +52,7 @@ void RaceCheck::for_each_word(const Visit& visit, Mask lanes, Action action) {
   const uint64_t size = visit.footprint.size;
   const Stamp common = visit.stamp;
   for_each_lane(lanes, [&](unsigned lane) {
-    const auto stamp = [&](unsigned bytes) {
-      return Stamp{common.time, common.site, static_cast<uint16_t>(common.bits | lane | bytes << Stamp::kBytesShift)};
-    };
+    const auto stamp = [&](unsigned bytes) { return common.with(lane | bytes << Stamp::kBytesShift); };
     uint64_t at = offsets[lane];
     if (size == kWordBytes && at % kWordBytes == 0) return action(words[at / kWordBytes], stamp(0xF));
     for (const uint64_t end = at + size; at < end;) {
@@ -54,25 +63,67 @@ void RaceCheck::for_each_word(const Visit& visit, Mask lanes, Action action) {
   });
 }
 
-[[gnu::flatten]] void RaceCheck::check_reads(const Visit& visit) {
-  Mask lanes = visit.footprint.lanes;
-  // A word has room for two readers.
-  if (visit.footprint.pattern == Pattern::uniform) lanes = bit_of(first_lane(lanes)) | std::bit_floor(lanes);
+Mask RaceCheck::note_settled_reads(const Visit& visit, Mask lanes) {
+  const uint64_t* const offsets = visit.footprint.offsets;
+  const Ordering::Time settled = ordering_.settled();
+  const Stamp stamp = visit.stamp.with(Stamp::kByteBits);
+  Mask left = 0;
+  for (Word* words = words_.data(); words < words_.data() + visit.footprint.size / kWordBytes; ++words) {
+    for_each_lane(lanes, [&](unsigned lane) {
+      Word& word = words[offsets[lane] / kWordBytes];
+      if (word.write.time >= settled) [[unlikely]] {
+        left |= bit_of(lane);
+      } else {
+        word.note_read(stamp.with(lane), settled);
+      }
+    });
+  }
+  return left;
+}
+
+Mask RaceCheck::note_settled_stores(const Visit& visit) {
+  const uint64_t* const offsets = visit.footprint.offsets;
+  const Ordering::Time settled = ordering_.settled();
+  const Stamp stamp = visit.stamp.with(Stamp::kByteBits);
+  const Stamp unchanging = stamp.with(Stamp::kKeptValue);
+  const auto* const values = visit.warp.source<uint32_t>(visit.footprint.op.slots[0]);
+  std::byte* const memory = block_.shared_memory().data();
+  Word* const words = words_.data();
+  Mask left = 0;
+  for_each_lane(visit.footprint.lanes, [&](unsigned lane) {
+    Word& word = words[offsets[lane] / kWordBytes];
+    std::byte* const place = memory + offsets[lane];
+    const auto is_harmless = [&](Stamp earlier) {
+      return earlier.time < settled || earlier.thread() == stamp.thread() + lane;
+    };
+    if (!is_harmless(word.write) || !is_harmless(word.reads[0]) || !is_harmless(word.reads[1])) {
+      left |= bit_of(lane);
+      return;
+    }
+    // Storing a value again does not undo the thread's own change.
+    const bool keeps_value = std::memcmp(place, &values[lane], kWordBytes) == 0;
+    if (!keeps_value || word.write.time < settled) word.write = (keeps_value ? unchanging : stamp).with(lane);
+    std::memcpy(place, &values[lane], kWordBytes);
+  });
+  return left;
+}
+
+[[gnu::flatten]] void RaceCheck::check_reads(const Visit& visit, Mask lanes) {
   const Ordering::Clock& known = visit.known;
   const bool leaves_trace = visit.site.leaves_trace;
   for_each_word(visit, lanes, [&](Word& word, Stamp stamp) {
     if (!word.write.is_before(known) && (word.write.bits & Stamp::kKeptValue) == 0 && races(word.write, stamp))
       report(visit, word, word.write, true, stamp);
-    if (leaves_trace) (word.first_read.is_before(known) ? word.first_read : word.last_read) = stamp;
+    if (leaves_trace) word.note_read(stamp, ordering_.settled());
   });
 }
 
-[[gnu::flatten]] void RaceCheck::check_writes(const Visit& visit) {
+[[gnu::flatten]] void RaceCheck::check_writes(const Visit& visit, Mask lanes) {
   const bool knows_values = visit.site.stored_elements > 0;
   // Copies and matrix stores often write the same data twice, and their values are not at hand.
   const bool may_repeat = !knows_values && visit.footprint.use == Use::write;
   const Ordering::Clock& known = visit.known;
-  for_each_lane(visit.footprint.lanes, [&](unsigned lane) {
+  for_each_lane(lanes, [&](unsigned lane) {
     const bool keeps_value = knows_values && !store_early(visit, lane);
     for_each_word(visit, bit_of(lane), [&](Word& word, Stamp stamp) {
       const bool meets_write = !word.write.is_before(known) && races(word.write, stamp);
@@ -80,9 +131,10 @@ void RaceCheck::for_each_word(const Visit& visit, Mask lanes, Action action) {
         stamp.bits |= Stamp::kKeptValue;
       } else {
         if (meets_write) report(visit, word, word.write, true, stamp);
-        for (const Stamp read : {word.first_read, word.last_read}) {
+        for (const Stamp read : word.reads) {
           if (!read.is_before(known) && races(read, stamp)) report(visit, word, read, false, stamp);
         }
+        if (!visit.site.is_strong && (stamp.bits & Stamp::kByteBits) == Stamp::kByteBits) word.reads = {};
       }
       // An atomic would hide a recent plain store from the other atomics.
       const bool hides = (stamp.bits & ~word.write.bits & Stamp::kStrong) != 0 && !word.write.is_before(known);

@@ -35,13 +35,22 @@ class RaceCheck {
     uint16_t bits = 0;
 
     unsigned thread() const { return bits & kThreadBits; }
+    // With more `bits` set. As one number, a stamp stays in a register and takes one store.
+    Stamp with(unsigned more) const {
+      constexpr auto kLowestBit = std::bit_cast<uint64_t>(std::array<uint16_t, 4>{0, 0, 0, 1});
+      return std::bit_cast<Stamp>(std::bit_cast<uint64_t>(*this) | more * kLowestBit);
+    }
     bool is_before(const Ordering::Clock& known) const { return time < known[thread() / kLanes]; }
   };
 
   struct Word {
     Stamp write;
-    Stamp first_read;  // Of those that nothing has been ordered after.
-    Stamp last_read;
+    std::array<Stamp, 2> reads;  // The first since the last write or barrier, and the latest.
+
+    void note_read(Stamp stamp, Ordering::Time settled) {
+      if (reads[0].time < settled) reads[0] = stamp;
+      reads[1] = stamp;
+    }
   };
 
   // An access by the lanes of one warp.
@@ -55,8 +64,12 @@ class RaceCheck {
 
   template <typename Action>
   void for_each_word(const Visit& visit, Mask lanes, Action action);
-  void check_reads(const Visit& visit);
-  void check_writes(const Visit& visit);
+  // These two take the usual case: whole words that nothing has touched in a conflicting way since a full barrier.
+  // They return the lanes that are left.
+  Mask note_settled_reads(const Visit& visit, Mask lanes);
+  Mask note_settled_stores(const Visit& visit);
+  void check_reads(const Visit& visit, Mask lanes);
+  void check_writes(const Visit& visit, Mask lanes);
   bool store_early(const Visit& visit, unsigned lane);
   bool races(Stamp earlier, Stamp later) const;
   [[noreturn]] void report(const Visit& visit, const Word& word, Stamp earlier, bool wrote, Stamp later) const;
