@@ -145,8 +145,8 @@ def move_forms() -> Iterator[Form]:
         code = f"{scatter}{d.load('b', 4096)}stmatrix.{suffix} {address}, {d};\nbar.sync 0;\n{tile.declaration}"
         code += f"mad.lo.u32 %i, %thread, 16, %tile_a;\nld.shared.v4.b32 {tile}, [%i];\n{tile.store()}"
         yield Form(f"stmatrix.{suffix}", code, 4)
-    name, d = "movmatrix.sync.aligned.m8n8.trans.b16", Registers("d", "s32", 1)
-    yield Form(name, f"{d.load('a', 0)}{name} %d0, %d0;\n{d.store()}", 1)
+    code, d = "movmatrix.sync.aligned.m8n8.trans.b16 %d0, %d0;\n", Registers("d", "s32", 1)
+    yield Form(code.split()[0], d.load("a", 0) + code + d.store(), 1)
 
 
 def product_form(name: str, types: tuple[str, ...], elements: tuple[int, ...], selector: int | None = None) -> Form:
@@ -193,9 +193,9 @@ def sparse_forms() -> Iterator[Form]:
             continue
         k = row_bits // BITS[a]
         for selector in range((1024 if BITS[a] >= 16 else 512) // row_bits):
-            variant = "sp" if selector % 2 else "sp::ordered_metadata"
+            variant = "" if selector % 2 else "::ordered_metadata"
             saturation = ".satfinite" if d == "s32" and a == b else ""
-            name = f"mma.{variant}.sync.aligned.m16n8k{k}.row.col{saturation}.{d}.{a}.{b}.{d}"
+            name = f"mma.sp{variant}.sync.aligned.m16n8k{k}.row.col{saturation}.{d}.{a}.{b}.{d}"
             yield product_form(name, (d, a, b, d), (k // 4, k // 4, 4), selector)
 
 
@@ -285,8 +285,10 @@ def wgmma(
     if selector is not None:
         code += Registers("e", "s32", 1).load("e", 0)
         tail = f"%e0, {selector}, {tail}"
-    sparse, k = ("", 256 // bits) if selector is None else (".sp", 512 // bits)
-    name = f"wgmma.mma_async{sparse}.sync.aligned.m64n{n}k{k}{saturation}.{'.'.join(types)}{'.and.popc' * (bits == 1)}"
+        name = f"wgmma.mma_async.sp.sync.aligned.m64n{n}k{512 // bits}"
+    else:
+        name = f"wgmma.mma_async.sync.aligned.m64n{n}k{256 // bits}"
+    name += f"{saturation}.{'.'.join(types)}{'.and.popc' * (bits == 1)}"
     code += f"""setp.lt.u32 %p, %trial, {100 * scales[0]};
 fence.proxy.async;
 bar.sync 0;
