@@ -6,23 +6,11 @@ from harness import ROOT
 CORPUS = ROOT / "tests/corpus"
 # CUB loads the key past the last one, and does not use it.
 TRUE_WARNINGS = {"cub_merge_sort": "reads 4 bytes at byte 1024 of shared memory, which nothing has written"}
-NOT_SIMULATED = {
-    "cub_histogram": "bmsk",
-    "cub_radix_sort": "bmsk",
-    "math_integers": "dp4a",
-    "groups_cluster": "barrier.cluster",
-    "groups_grid_sync": "%envreg2",
-    "groups_reduce": "%reserved_smem_offset_1",
-    "sync_barrier": "mbarrier",
-    "sync_pipeline": "mbarrier",
-}
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in CORPUS.glob("specs/*.json")))
 def test_a_kernel_matches_the_gpu_without_a_warning(ptxrun, name):
     outcome = ptxrun(CORPUS / f"specs/{name}.json")
-    if name in NOT_SIMULATED and outcome.code != 0 and ptxrun.device == "cpu":
-        pytest.xfail(f"the simulator lacks {NOT_SIMULATED[name]}")
     outcome.assert_passed()
     warnings = [each["message"] for each in outcome.record["diagnostics"] if each["severity"] == "warning"]
     assert [each for each in warnings if name not in TRUE_WARNINGS or TRUE_WARNINGS[name] not in each] == []

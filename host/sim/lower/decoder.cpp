@@ -18,6 +18,11 @@ Code Decoder::decode() && {
   code_.segments.emplace_back();
   declare_variables();
   receive_parameters();
+  // Each warp resets only its own bit of a tile's barrier, which would count as a read of unwritten memory.
+  if (function_.is_kernel && linker_.tile_scratch() != 0) {
+    emit_store(*this, kU64, std::vector(kTileBarrierBytes / 8, constant(File::wide, 0)),
+               {constant(File::narrow, 0), linker_.tile_scratch(), ptx::Space::shared});
+  }
   if (std::ranges::any_of(body_.instructions, [](const ptx::Instruction& each) {
         return each.opcode == "alloca" || each.opcode == "stackrestore";
       })) {

@@ -89,6 +89,7 @@ void Linker::survey() {
   std::vector<uint32_t> pending = {program_.kernel};
   std::set<uint32_t> seen = {program_.kernel};
   std::set<uint32_t> pointed_to;
+  bool has_tiles = false;
   const auto mention = [&](uint32_t function, bool takes_address) {
     const ptx::Function& declared = program_.module->functions[function];
     if (declared.is_kernel || !declared.is_defined()) return;
@@ -101,12 +102,17 @@ void Linker::survey() {
     pending.pop_back();
     for_each_symbol(body, [&](const ptx::Instruction& instruction, const ptx::Operand& operand) {
       const auto [kind, index] = operand.symbol;
+      has_tiles |= kind == ptx::Symbol::Kind::special && operand.name == kTileScratchRegister;
       if (kind == ptx::Symbol::Kind::variable) place_shared(body.variables[index]);
       if (kind == ptx::Symbol::Kind::module_variable) place_shared(program_.module->variables[index]);
       if (kind == ptx::Symbol::Kind::function) mention(index, instruction.opcode != "call");
     });
   }
   pointed_to_.assign(pointed_to.begin(), pointed_to.end());
+  if (has_tiles) {
+    tile_scratch_ = kSharedStart + static_cast<uint32_t>(round_up(program_.static_shared_bytes, kTileBarrierBytes));
+    program_.static_shared_bytes = tile_scratch_ - kSharedStart + kTileScratchBytes;
+  }
   program_.dynamic_shared_start +=
       static_cast<uint32_t>(round_up(program_.static_shared_bytes, kDynamicSharedAlignment));
 }

@@ -11,6 +11,12 @@ namespace ptxrun::sim {
 // Throws a KernelError if the kernel can reach an instruction that is wrong, or that the simulator lacks.
 std::unique_ptr<Program> link_kernel(const LoadedModule& module, uint32_t kernel);
 
+// Where cooperative groups keep the barriers and values of tiles that span warps. A GPU has it in the reserved KiB;
+// here it is one more shared variable, so that other accesses below the kernel's own still fault.
+inline constexpr std::string_view kTileScratchRegister = "%reserved_smem_offset_1";
+inline constexpr uint32_t kTileBarrierBytes = 32;
+inline constexpr uint32_t kTileScratchBytes = kTileBarrierBytes + 8 * kLanes;
+
 // What the functions of one kernel share while they are decoded.
 class Linker {
  public:
@@ -22,6 +28,8 @@ class Linker {
   Program& program() const { return program_; }
   Value constant(File file, uint64_t bits);
   uint32_t shared_address(const ptx::Variable& variable) const;
+  // 0 if the kernel has no use for it.
+  uint32_t tile_scratch() const { return tile_scratch_; }
   // The functions that a call through a pointer might reach.
   const std::vector<uint32_t>& pointed_to() const { return pointed_to_; }
 
@@ -37,6 +45,7 @@ class Linker {
   std::map<std::pair<File, uint64_t>, Slot> constants_;
   std::map<const ptx::Variable*, uint32_t> shared_addresses_;
   std::vector<uint32_t> pointed_to_;
+  uint32_t tile_scratch_ = 0;
 };
 
 }  // namespace ptxrun::sim

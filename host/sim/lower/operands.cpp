@@ -136,6 +136,8 @@ Value Decoder::source(const ptx::Operand& operand, ptx::Type type) {
 
 // A special register's value, or the address of a variable or a function.
 Value Decoder::symbol_value(const ptx::Operand& operand, File file) {
+  if (operand.symbol.kind == SymbolKind::special && operand.name == kTileScratchRegister)
+    return constant(File::narrow, linker_.tile_scratch());
   if (operand.symbol.kind == SymbolKind::special) return read_special_register(*this, operand);
   if (operand.symbol.kind == SymbolKind::function) {
     return constant(File::wide, kCodeWindow + operand.symbol.index);
