@@ -122,6 +122,11 @@ TEST(UnwrittenSharedMemory, IsAWarningOnceForEachLine) {
   EXPECT_EQ(outcome_of(0, "st.shared.u32 [tile], 1; bar.sync 0; ld.shared.v2.u32 {%r3, %r4}, [tile];"), kSilent);
 }
 
+TEST(UnwrittenSharedMemory, MayBeLoadedForASelect) {
+  EXPECT_EQ(outcome_of(0, "ld.shared.u32 %r3, [%r1]; setp.gt.u32 %p2, %r0, 99; selp.b32 %r4, %r3, 0, %p2;"), kSilent);
+  EXPECT_THAT(outcome_of(0, "ld.shared.u32 %r3, [%r1]; selp.b32 %r4, 1, 0, %p0;"), HasSubstr("nothing has written"));
+}
+
 }  // namespace
 }  // namespace races
 }  // namespace ptxrun::test

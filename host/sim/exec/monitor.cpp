@@ -85,6 +85,8 @@ void BlockMonitor::check_written(const Warp& warp, const Footprint& footprint, c
   if (unwritten == 0 || !warned_.insert(footprint.op.instruction).second) return;
   const Site site = launch_.survey().site_of(footprint.op);
   if (!site.is_checked || !site.uses_old_value) return;
+  // Compilers and CUB load shared memory ahead of knowing whether they need it.
+  if (allocation == nullptr && site.may_be_discarded) return;
 
   const unsigned lane = first_lane(unwritten);
   const uint64_t offset = footprint.offsets[lane];

@@ -1,6 +1,7 @@
 #include "sim/exec/survey.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/text.h"
 
@@ -45,6 +46,7 @@ uint8_t stored_elements(const ptx::Instruction& instruction) {
 
 Survey::Survey(const Program& program) : classes_(program.segments.size()) {
   std::vector<const ptx::Instruction*> accesses;
+  std::unordered_set<std::string_view> selected;  // Registers.
   bool has_fences = false;
   for (size_t index = 0; index < classes_.size(); ++index) {
     for (const ptx::Instruction* instruction : program.segments[index].written) {
@@ -53,9 +55,15 @@ Survey::Survey(const Program& program) : classes_(program.segments.size()) {
       ++classes_[index][static_cast<size_t>(kind)];
       if (kind == memory || kind == atomic || kind == tensor) accesses.push_back(instruction);
       has_fences |= instruction->opcode == "fence" || instruction->opcode == "membar";
+      if (instruction->opcode == "selp" && instruction->operands.size() == 4)
+        selected.insert({instruction->operands[1].name, instruction->operands[2].name});
     }
   }
-  for (const ptx::Instruction* instruction : accesses) add_site(*instruction, has_fences);
+  for (const ptx::Instruction* instruction : accesses) {
+    add_site(*instruction, has_fences);
+    const std::string_view result = instruction->operands.empty() ? "" : instruction->operands.front().name;
+    sites_[instruction].may_be_discarded = instruction->opcode == "ld" && !result.empty() && selected.contains(result);
+  }
 }
 
 void Survey::add_site(const ptx::Instruction& instruction, bool has_fences) {

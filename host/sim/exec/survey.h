@@ -23,6 +23,7 @@ struct Site {
   bool leaves_trace = true;     // Later accesses must be ordered after it.
   bool is_checked = true;
   bool uses_old_value = true;
+  bool may_be_discarded = false;  // It loads one side of a select.
 };
 
 // What can be told of a program's instructions before it runs.
