@@ -56,6 +56,11 @@ class CommandLine {
     add_run_flags(run);
     add_value(run, "--repeat", "N", "Run and check N times, each from the initial data",
               [this](auto& text) { options_.repeat = parse_count("--repeat", text); });
+    add_value(run, "--against", "cpu", "Run on the GPU and on the simulator, and compare the results",
+              [this](auto& text) {
+                parse_choice("--against", text, std::array<std::string_view, 1>{"cpu"});
+                options_.against_simulator = true;
+              });
     add_watch_flag(run);
     CLI::App& check = add_command("check", "Find all that can be known without running; needs no GPU", kCheckFooter,
                                   app::check_command);
@@ -227,6 +232,9 @@ class CommandLine {
               [this](auto& text) {
                 options_.timer = static_cast<run::Timer>(parse_choice("--timer", text, run::kTimerNames));
               });
+    command.add_flag_callback(
+        "--no-race-check", [this] { options_.race_check = false; },
+        "On the simulator, do not look for races on shared memory");
     add_value(command, "--timeout", "SECONDS",
               fmt::format("The limit for one run of the steps (default: {}; 0: none)", app::kDefaultTimeoutSeconds),
               [this](auto& text) { options_.timeout_seconds = parse_amount("--timeout", text); });

@@ -33,6 +33,13 @@ cuda::Device device_or_simulator(const DeviceChoice& choice, record::Record& rec
   return simulated_device();
 }
 
+cuda::Device gpu_to_compare(const DeviceChoice& choice) {
+  if (choice.kind == DeviceChoice::Kind::cpu) {
+    refuse({}, "--against cpu compares a GPU with the simulator, so --device cannot be cpu", "leave one of them out");
+  }
+  return *find_device({DeviceChoice::Kind::gpu, choice.ordinal});
+}
+
 // Notes the plan in the record, and leaves the supervisor what to say after a crash.
 void begin(const plan::Plan& plan, const Options& options, const Supervisor& supervisor, record::Record& record) {
   // Sending more would make every large run pay for its record twice.
@@ -53,10 +60,14 @@ void begin(const plan::Plan& plan, const Options& options, const Supervisor& sup
 int run_command(const Options& options) {
   return supervise_and_publish("run", options, [&](record::Record& record, const Supervisor& supervisor) {
     const spec::Spec spec = load_spec_for_device(options, record);
-    const cuda::Device device = device_or_simulator(options.device, record);
+    const cuda::Device device =
+        options.against_simulator ? gpu_to_compare(options.device) : device_or_simulator(options.device, record);
     const plan::Plan plan = plan_for(spec, device, options, record);
     begin(plan, options, supervisor, record);
-    run::run_plan(cuda::Context(device), plan, options.method(run::Timer::events), options.repeat.value_or(1),
+    std::optional<cuda::Context> simulator;
+    if (options.against_simulator) simulator.emplace(simulated_device());
+    run::run_plan(cuda::Context(device), plan,
+                  {options.method(run::Timer::events), options.repeat.value_or(1), simulator ? &*simulator : nullptr},
                   supervisor.announcer(), record);
     supervisor.collect_printed(record);
     if (!device.is_simulator()) run::warn_of_lost_printf(record.printed, record);

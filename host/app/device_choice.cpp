@@ -56,6 +56,8 @@ bool try_gpu(const DeviceChoice& choice, record::Record& record, const std::func
   }
 }
 
+void configure_simulator(const Options& options) { sim::driver().simulator->set_race_check(options.race_check); }
+
 void configure_driver(uint64_t stream_count) {
   // Streams that share a work queue can serialise, while each queue adds to the start-up time.
   constexpr uint64_t kMostQueues = 32;

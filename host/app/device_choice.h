@@ -23,6 +23,8 @@ std::optional<cuda::Device> find_device(const DeviceChoice& choice);
 // warning. Returns whether it got through.
 bool try_gpu(const DeviceChoice& choice, record::Record& record, const std::function<void()>& action);
 
+void configure_simulator(const Options& options);
+
 // Sets the driver's environment for a spec with this many streams. It has no effect once the driver is loaded.
 void configure_driver(uint64_t stream_count);
 

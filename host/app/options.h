@@ -49,6 +49,8 @@ struct Options {
   std::optional<run::Timer> timer;  // Each command has its own default.
   std::optional<uint64_t> repeat;
   bool watch = false;
+  bool against_simulator = false;
+  bool race_check = true;
   run::Cache cache = run::Cache::cold;
   std::optional<double> budget_seconds;
   data::Tolerance tolerance;             // Against the baseline.

@@ -107,6 +107,9 @@ class Vigil {
         posted_.clear();
         on_delivery_(record_in(payload));
         break;
+      case static_cast<char>(ActivityKind::still_executing):
+        activity_.text = std::move(payload);
+        break;
       default:
         if (activity_.kind == ActivityKind::waiting) status_.restart();
         activity_ = {static_cast<ActivityKind>(kind), std::move(payload)};

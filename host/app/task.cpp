@@ -1,11 +1,13 @@
 #include "app/task.h"
 
+#include "app/device_choice.h"
 #include "app/publisher.h"
 #include "app/watch.h"
 
 namespace ptxrun::app {
 
 int perform(const Task& task, const Options& options) {
+  configure_simulator(options);
   if (options.watch) return watch(task, options);
   Publisher publisher(options);
   Outcome outcome = supervise({.command = task.command, .spec = options.spec}, options, task.job);

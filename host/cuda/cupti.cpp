@@ -106,6 +106,7 @@ class CuptiLibrary {
   std::map<Command, DeviceInterval> commands_;
 
  public:
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is being declared.
 #define PTXRUN_CUPTI_FUNCTION(member, name) decltype(&(name)) member = bind<decltype(name)>(#name)
   PTXRUN_CUPTI_FUNCTION(result_string, cuptiGetResultString);
   PTXRUN_CUPTI_FUNCTION(register_callbacks, cuptiActivityRegisterCallbacks);

@@ -33,7 +33,7 @@ class KernelTracer final : private NodeNames {
     if (body == nullptr) return {};
     flow_.effects.is_known = true;
     const std::vector<FlowGraph::Object> objects = enter_kernel(kernel, *body);
-    // Tracing a frame adds those that it calls.
+    // NOLINTNEXTLINE(modernize-loop-convert): tracing a frame adds those that it calls.
     for (size_t index = 0; index < frames_.size(); ++index) trace_frame(frames_[index]);
     graph_.solve();
     for (size_t index = 0; index < objects.size(); ++index) {

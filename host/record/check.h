@@ -38,4 +38,11 @@ struct Check {
   std::optional<MismatchMap> map;
 };
 
+// A GPU's results, held to the simulator's.
+struct CrossCheck {
+  std::optional<double> simulator_us;  // CPU time, which says nothing of a GPU.
+  uint64_t instructions = 0;
+  std::vector<Check> checks;
+};
+
 }  // namespace ptxrun::record

@@ -133,6 +133,13 @@ void list_fields(Archive& archive, const Check* /*tag*/) {
 }
 
 template <typename Archive>
+void list_fields(Archive& archive, const CrossCheck* /*tag*/) {
+  archive.always("simulator_us", &CrossCheck::simulator_us);
+  archive.always("instructions", &CrossCheck::instructions);
+  archive.always("checks", &CrossCheck::checks);
+}
+
+template <typename Archive>
 void list_fields(Archive& archive, const Output* /*tag*/) {
   archive.always("buffer", &Output::buffer);
   archive.always("file", &Output::file);
@@ -277,6 +284,7 @@ void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.always("operations", &Record::operations);
   archive.optional("overlap", &Record::overlap);
   archive.always("checks", &Record::checks);
+  archive.optional("against", &Record::against);
   archive.optional("outputs", &Record::outputs);
   archive.optional("campaign", &Record::campaign);
   archive.optional("results", &Record::results);

@@ -91,6 +91,7 @@ struct Record {
   std::vector<Operation> operations;
   std::optional<Overlap> overlap;
   std::vector<Check> checks;
+  std::optional<CrossCheck> against;
   std::vector<Output> outputs;
   std::optional<Campaign> campaign;
   std::vector<Result> results;

@@ -56,6 +56,15 @@ std::string total_lines(const record::Record& record, const Style& style) {
   return text;
 }
 
+std::string cross_check_lines(const record::Record& record, const Style& style) {
+  if (!record.against) return "";
+  std::string text = fmt::format("against the simulator, which ran {} in {} of CPU time (not a GPU time):\n",
+                                 counted(record.against->instructions, "instruction"),
+                                 format_time(record.against->simulator_us.value_or(0)));
+  for (const record::Check& check : record.against->checks) text += "  " + render_check(check, style);
+  return record.against->checks.empty() ? text + "  no step writes a buffer, so there is nothing to compare\n" : text;
+}
+
 std::string output_lines(const record::Output& output) {
   if (output.file != "-") return printable(fmt::format("wrote {} to {}", output.buffer, output.file)) + "\n";
   const std::vector<std::string_view> lines = split(output.text, '\n');
@@ -75,6 +84,7 @@ std::string run_summary(const record::Record& record, const Style& style) {
   text += total_lines(record, style) + render_overlap_lines(record, style);
   for (const record::Check& check : record.checks) text += render_check(check, style);
   if (record.checks.empty() && record.status == Status::ok) text += "nothing was checked: the spec has no \"expect\"\n";
+  text += cross_check_lines(record, style);
   for (const record::Output& output : record.outputs) text += output_lines(output);
   return text;
 }
@@ -140,6 +150,8 @@ std::string render_essentials(const record::Record& record, const Style& style) 
     if (!check.passed) text += render_check(check, style);
   }
   if (record.command != "bench") text += render_failures(record);
+  if (record.against && !std::ranges::all_of(record.against->checks, &record::Check::passed))
+    text += cross_check_lines(record, style);
   for (const record::Output& output : record.outputs) {
     if (output.file == "-") text += output_lines(output);
   }

@@ -8,13 +8,13 @@ namespace ptxrun::run {
 namespace {
 
 // Inputs count too, since a kernel can write where it is not known to.
-std::vector<uint32_t> unchecked_buffers(const plan::Plan& plan) {
+std::vector<uint32_t> covered_buffers(const plan::Plan& plan, Baseline::Coverage coverage) {
   std::vector<uint32_t> indices;
   for (uint32_t index = 0; index < plan.buffers.size(); ++index) {
     const plan::Buffer& buffer = plan.buffers[index];
-    const auto checks_it = [&](const plan::Expectation& each) { return each.buffer == index; };
-    if (!buffer.is_implicit && buffer.pointers.empty() && std::ranges::none_of(plan.expectations, checks_it))
-      indices.push_back(index);
+    const bool is_covered = coverage == Baseline::Coverage::all ||
+                            std::ranges::count(plan.expectations, index, &plan::Expectation::buffer) == 0;
+    if (is_covered && !buffer.is_implicit && buffer.pointers.empty()) indices.push_back(index);
   }
   return indices;
 }
@@ -50,8 +50,8 @@ class WrittenInEither : public data::Source {
 
 }  // namespace
 
-Baseline::Baseline(const plan::Plan& plan, const FinalData& final_data) {
-  for (const uint32_t index : unchecked_buffers(plan)) {
+Baseline::Baseline(const plan::Plan& plan, const FinalData& final_data, Coverage coverage) : coverage_(coverage) {
+  for (const uint32_t index : covered_buffers(plan, coverage)) {
     const plan::Buffer& buffer = plan.buffers[index];
     buffers_[buffer.name] = {buffer.on_device || buffer.on_host ? copy_of(final_data(index)) : final_data(index),
                              is_written(buffer)};
@@ -59,9 +59,9 @@ Baseline::Baseline(const plan::Plan& plan, const FinalData& final_data) {
 }
 
 std::vector<record::Check> Baseline::check(const plan::Plan& plan, const FinalData& final_data,
-                                           const data::Tolerance& tolerance, Diagnostics& diagnostics) const {
+                                           const ToleranceOf& tolerance_of, Diagnostics& diagnostics) const {
   std::vector<record::Check> checks;
-  for (const uint32_t index : unchecked_buffers(plan)) {
+  for (const uint32_t index : covered_buffers(plan, coverage_)) {
     const plan::Buffer& buffer = plan.buffers[index];
     const auto found = buffers_.find(buffer.name);
     if (found == buffers_.end()) continue;
@@ -83,8 +83,8 @@ std::vector<record::Check> Baseline::check(const plan::Plan& plan, const FinalDa
     record::Check& check =
         checks.emplace_back(record::Check{.buffer = buffer.name, .elements = got.count(), .against_baseline = true});
     const data::Comparison comparison =
-        compare(got, want, is_result ? tolerance : data::Tolerance{.nan = true}, selection);
-    if (comparison.checked == 0 && got.count() > 0) check.problem = "neither this nor the baseline wrote it";
+        compare(got, want, is_result ? tolerance_of(index) : data::Tolerance{.nan = true}, selection);
+    if (comparison.checked == 0 && got.count() > 0) check.problem = "neither run wrote it";
     record_comparison(comparison, got.shape, check);
   }
   return checks;

@@ -11,14 +11,17 @@
 
 namespace ptxrun::run {
 
-// What one run left in the buffers that "expect" does not check, for holding other runs to.
+// What one run left in its buffers, for holding other runs to.
 class Baseline {
  public:
-  Baseline(const plan::Plan& plan, const FinalData& final_data);
+  enum class Coverage : uint8_t { without_expectation, all };
+  using ToleranceOf = std::function<data::Tolerance(uint32_t buffer)>;
 
-  // A check for each such buffer that either run may write, or that differs. Warns of those that cannot be compared.
-  std::vector<record::Check> check(const plan::Plan& plan, const FinalData& final_data,
-                                   const data::Tolerance& tolerance, Diagnostics& diagnostics) const;
+  Baseline(const plan::Plan& plan, const FinalData& final_data, Coverage coverage);
+
+  // A check for each covered buffer that either run may write, or that differs. Warns of those that cannot be compared.
+  std::vector<record::Check> check(const plan::Plan& plan, const FinalData& final_data, const ToleranceOf& tolerance_of,
+                                   Diagnostics& diagnostics) const;
 
  private:
   struct Kept {
@@ -26,6 +29,7 @@ class Baseline {
     bool is_written = false;
   };
 
+  Coverage coverage_;
   std::map<std::string, Kept> buffers_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "record/overlap_analysis.h"
+#include "run/cross_check.h"
 #include "run/describe.h"
 #include "run/results.h"
 #include "run/runner.h"
@@ -20,22 +21,23 @@ void clear_results(record::Record& record) {
 
 }  // namespace
 
-void run_plan(const cuda::Context& context, const plan::Plan& plan, const Method& method, uint64_t repetitions,
-              const Announce& announce, record::Record& record) {
+void run_plan(const cuda::Context& context, const plan::Plan& plan, const RunOptions& options, const Announce& announce,
+              record::Record& record) {
   Outputs outputs(plan);
-  Runner runner(context, plan, announce, method);
+  Runner runner(context, plan, announce, options.method);
   record_loading(runner.modules(), record);
   record_waves(context, plan, runner.modules(), record);
   const FinalData final_data = [&](uint32_t buffer) { return runner.final_data(buffer); };
-  for (uint64_t done = 0; done < repetitions && record.status == Status::ok; ++done) {
+  for (uint64_t done = 0; done < options.repetitions && record.status == Status::ok; ++done) {
     clear_results(record);
     record_timing(runner.run(), context.driver(), record);
-    if (repetitions > 1) record.repetitions_us.push_back(record.total_us.value_or(0));
+    if (options.repetitions > 1) record.repetitions_us.push_back(record.total_us.value_or(0));
     record.checks = check_expectations(plan, final_data);
     if (!std::ranges::all_of(record.checks, &record::Check::passed)) record.status = Status::mismatch;
   }
   record_method(runner, record);
   record.overlap = analyse_overlap(record);
+  if (options.against != nullptr) cross_check(*options.against, plan, final_data, announce, record);
   record.outputs = outputs.write(final_data);
 }
 

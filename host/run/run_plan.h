@@ -10,9 +10,15 @@
 
 namespace ptxrun::run {
 
-// Runs and checks the plan `repetitions` times, or until a check fails, then writes its outputs. Completes `record`,
+struct RunOptions {
+  Method method;
+  uint64_t repetitions = 1;
+  const cuda::Context* against = nullptr;  // The simulator, to compare the last repetition with.
+};
+
+// Runs and checks the plan as often as asked, or until a check fails, then writes its outputs. Completes `record`,
 // which describes the plan, as far as it gets.
-void run_plan(const cuda::Context& context, const plan::Plan& plan, const Method& method, uint64_t repetitions,
-              const Announce& announce, record::Record& record);
+void run_plan(const cuda::Context& context, const plan::Plan& plan, const RunOptions& options, const Announce& announce,
+              record::Record& record);
 
 }  // namespace ptxrun::run

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "run/nvtx.h"
+#include "run/progress.h"
 #include "run/streams.h"
 
 namespace ptxrun::run {
@@ -88,6 +89,7 @@ Timing Runner::execute(const std::function<std::optional<Timing>()>& attempt) {
   while (true) {
     reset();
     announce_({Activity::Kind::executing, "running " + launched_names_});
+    const ProgressWatch progress(context_, plan_, announce_);
     try {
       if (std::optional<Timing> timing = attempt()) return std::move(*timing);
     } catch (const Error& error) {

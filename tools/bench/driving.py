@@ -23,11 +23,12 @@ def existing_program(path: str) -> Path:
     return Path(path).resolve()
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
+def make_parser(description: str | None, takes_device: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     default = os.environ.get("PTXRUN", str(ROOT / "build/ptxrun"))
     parser.add_argument("--ptxrun", type=existing_program, default=default, help="program")
-    parser.add_argument("--device", default="gpu", help="gpu, or a GPU's number")
+    if takes_device:
+        parser.add_argument("--device", default="gpu", help="gpu, or a GPU's number")
     return parser
 
 

@@ -146,15 +146,17 @@ void Workbench::run_and_check(Contender& contender, record::Result& result) {
   if (baseline_) {
     Diagnostics diagnostics;
     for (const Diagnostic& diagnostic : result.diagnostics) diagnostics.add(diagnostic);
-    const std::vector<record::Check> checks =
-        baseline_->check(contender.plan, final_data, options_.tolerance, diagnostics);
+    const std::vector<record::Check> checks = baseline_->check(
+        contender.plan, final_data, [&](uint32_t /*buffer*/) { return options_.tolerance; }, diagnostics);
     result.checks.insert(result.checks.end(), checks.begin(), checks.end());
     result.diagnostics = diagnostics.all();
   }
   if (!std::ranges::all_of(result.checks, &record::Check::passed)) result.status = Status::mismatch;
 }
 
-void Workbench::set_baseline(Contender& contender) { baseline_.emplace(contender.plan, contender.final_data()); }
+void Workbench::set_baseline(Contender& contender) {
+  baseline_.emplace(contender.plan, contender.final_data(), run::Baseline::Coverage::without_expectation);
+}
 
 void Workbench::measure(Contenders& contenders, double default_budget_seconds, const std::string& title) {
   std::erase(contenders, nullptr);

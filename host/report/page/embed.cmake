@@ -20,6 +20,7 @@ function(ptxrun_embed_page target)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
 #include "report/page.h"
 
+// NOLINTNEXTLINE(readability-function-size): it is all one string.
 std::string_view ptxrun::report::page_template() { return R"ptxrun_page(@page@)ptxrun_page"; }
 ]])
   target_sources(${target} PRIVATE ${source})
