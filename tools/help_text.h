@@ -55,6 +55,12 @@ Examples:
   ptxrun sweep spec.json --set block=32..1024:*2 --set unroll=1,2,4 --where 'block * unroll <= 1024'
   ptxrun sweep spec.json --module a.ptx,b.ptx --shard 1/4 --json shard1.json)";
 
+inline constexpr std::string_view kTestFooter = R"(Exits with 1 if any spec fails, and 2 if there is none.
+
+Examples:
+  ptxrun test launch_specs --out results
+  ptxrun test kernels --guard --timeout 5 --junit report.xml --shard 2/4)";
+
 inline constexpr std::string_view kReportFooter = R"(Examples:
   ptxrun report record.json
   ptxrun report record.json --html run.html --trace run.trace.json

@@ -7,6 +7,7 @@
 #include "app/measure/commands.h"
 #include "app/publisher.h"
 #include "app/report_command.h"
+#include "app/suite/test_command.h"
 #include "base/capture.h"
 #include "base/paths.h"
 #include "base/suggest.h"
@@ -54,14 +55,12 @@ class CommandLine {
                                 app::run_command);
     add_spec_flags(run);
     add_run_flags(run);
+    add_picture_flags(run);
     add_value(run, "--repeat", "N", "Run and check N times, each from the initial data",
               [this](auto& text) { options_.repeat = parse_count("--repeat", text); });
-    add_value(run, "--against", "cpu", "Run on the GPU and on the simulator, and compare the results",
-              [this](auto& text) {
-                parse_choice("--against", text, std::array<std::string_view, 1>{"cpu"});
-                options_.against_simulator = true;
-              });
+    add_scrutiny_flags(run);
     add_watch_flag(run);
+    add_test_command();
     CLI::App& check = add_command("check", "Find all that can be known without running; needs no GPU", kCheckFooter,
                                   app::check_command);
     add_spec_flags(check);
@@ -169,6 +168,30 @@ class CommandLine {
                      "Under manual sync, run steps that nothing orders");
   }
 
+  void add_test_command() {
+    CLI::App& test =
+        add_command("test", "Run files and folders of specs, each in isolation", kTestFooter, app::test_command);
+    add_operands(test, "PATH", "A spec, or a folder to search for specs");
+    add_device_flag(test);
+    add_run_flags(test);
+    add_scrutiny_flags(test);
+    add_value(test, "--out", "DIR", "Where each spec gets a folder for its outputs (default: the current one)",
+              [this](auto& text) { options_.planning.output_folder = text; });
+    add_value(test, "--junit", "FILE", "Write a JUnit report", [this](auto& text) { options_.junit = text; });
+    add_value(test, "--shard", "K/N", "Do the Kth of N shares",
+              [this](auto& text) { options_.shard = parse_shard(text); });
+  }
+
+  void add_scrutiny_flags(CLI::App& command) {
+    command.add_flag("--guard", options_.guard,
+                     "On a GPU, first look for accesses outside buffers, and for changed inputs");
+    add_value(command, "--against", "cpu", "Run on the GPU and on the simulator, and compare the results",
+              [this](auto& text) {
+                parse_choice("--against", text, std::array<std::string_view, 1>{"cpu"});
+                options_.against_simulator = true;
+              });
+  }
+
   void add_measuring_commands() {
     CLI::App& bench = add_command("bench", "Time a spec repeatedly, with statistics", kBenchFooter, app::bench_command);
     add_measuring_flags(bench);
@@ -199,6 +222,7 @@ class CommandLine {
   void add_measuring_flags(CLI::App& command) {
     add_spec_flags(command);
     add_run_flags(command);
+    add_picture_flags(command);
     add_csv_flag(command);
     add_value(command, "--cache", "STATE", "The L2 cache at each sample: cold (the default) or warm",
               [this](auto& text) {
@@ -224,7 +248,6 @@ class CommandLine {
   }
 
   void add_run_flags(CLI::App& command) {
-    add_picture_flags(command);
     add_value(command, "--mode", "MODE", "streams (the default), serial or graph", [this](auto& text) {
       options_.mode = static_cast<app::Mode>(parse_choice("--mode", text, app::kModeNames));
     });

@@ -65,4 +65,11 @@ void configure_driver(uint64_t stream_count) {
                                    std::to_string(std::clamp<uint64_t>(stream_count, 1, kMostQueues)));
 }
 
+cuda::Device device_or_simulator(const DeviceChoice& choice, record::Record& record) {
+  if (const auto device = find_device(choice)) return *device;
+  record.diagnostics.push_back(make_diagnostic(
+      Severity::note, {}, fmt::format("this machine has {}, so the CPU simulator is used", machine_driver().absence)));
+  return simulated_device();
+}
+
 }  // namespace ptxrun::app

@@ -50,6 +50,7 @@ struct Options {
   std::optional<uint64_t> repeat;
   bool watch = false;
   bool against_simulator = false;
+  bool guard = false;
   bool race_check = true;
   run::Cache cache = run::Cache::cold;
   std::optional<double> budget_seconds;
@@ -62,6 +63,7 @@ struct Options {
   std::optional<std::string> trace;
   std::optional<std::string> html;
   std::optional<std::string> csv;
+  std::optional<std::string> junit;
   std::vector<std::string> records;
   Verbosity verbosity = Verbosity::normal;
 

@@ -12,6 +12,7 @@
 #include "report/csv.h"
 #include "report/diagnostics.h"
 #include "report/page.h"
+#include "report/suite.h"
 #include "report/summary.h"
 #include "report/trace.h"
 
@@ -43,6 +44,10 @@ std::vector<ReportRequest> requested_reports(const Options& options) {
   if (options.html) {
     requests.push_back({"--html", *options.html, report::render_page,
                         [](const InputFile& file) { return file_starts_with(file, report::kPageStart); }});
+  }
+  if (options.junit) {
+    requests.push_back({"--junit", *options.junit, report::render_junit,
+                        [](const InputFile& file) { return file_starts_with(file, report::kJunitStart); }});
   }
   if (options.csv) {
     requests.push_back({"--csv", *options.csv, report::render_csv,

@@ -1,7 +1,9 @@
 #include "base/paths.h"
 
+#include <algorithm>
 #include <filesystem>
 
+#include "base/diagnostic.h"
 #include "base/text.h"
 
 namespace ptxrun {
@@ -53,6 +55,24 @@ bool is_inside(const std::string& path, const std::string& folder) {
 bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code error;
   return fs::equivalent(a, b, error) || real_path(a) == real_path(b);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code error;
+  return fs::is_directory(path, error);
+}
+
+std::vector<std::string> files_under(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error); !error && entry != fs::end(entry);
+       entry.increment(error)) {
+    if (entry->path().filename().string().starts_with('.')) entry.disable_recursion_pending();
+    if (!is_folder(entry->path())) names.push_back(entry->path().lexically_relative(folder));
+  }
+  if (error) refuse({}, "cannot list all of '" + folder + "': " + error.message());
+  std::ranges::sort(names);
+  return names;
 }
 
 bool file_exists(const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ptxrun {
 
@@ -17,5 +18,8 @@ std::string real_path(const std::string& path);
 bool is_inside(const std::string& path, const std::string& folder);
 bool is_same_file(const std::string& a, const std::string& b);
 bool file_exists(const std::string& path);
+bool is_folder(const std::string& path);
+// Sorted, and relative to `folder`. Hidden folders and links to folders are not entered.
+std::vector<std::string> files_under(const std::string& folder);
 
 }  // namespace ptxrun

@@ -74,6 +74,14 @@
   X(CtxGetLimit, 3010)                               \
   X(CtxSetLimit, 3010)                               \
   X(CtxResetPersistingL2Cache, 11000)                \
+  X(MemGetAllocationGranularity, 10020)              \
+  X(MemAddressReserve, 10020)                        \
+  X(MemAddressFree, 10020)                           \
+  X(MemCreate, 10020)                                \
+  X(MemRelease, 10020)                               \
+  X(MemMap, 10020)                                   \
+  X(MemUnmap, 10020)                                 \
+  X(MemSetAccess, 10020)                             \
   X(LinkCreate, 6050)                                \
   X(LinkAddData, 6050)                               \
   X(LinkComplete, 5050)                              \

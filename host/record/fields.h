@@ -241,6 +241,7 @@ void list_fields(Archive& archive, const Result* /*tag*/) {
   archive.optional("speedup_interval", &Result::speedup_interval);
   archive.optional("verdict", &Result::verdict);
   archive.optional("advice", &Result::advice);
+  archive.optional("seconds", &Result::seconds);
   archive.optional("dropped", &Result::dropped);
   archive.optional("clock_mhz", &Result::clock_mhz);
   archive.optional("converged", &Result::converged);
@@ -288,6 +289,7 @@ void list_fields(Archive& archive, const Record* /*tag*/) {
   archive.optional("outputs", &Record::outputs);
   archive.optional("campaign", &Record::campaign);
   archive.optional("results", &Record::results);
+  archive.optional("skipped", &Record::skipped);
   archive.always("diagnostics", &Record::diagnostics);
   archive.optional("devices", &Record::devices);
   archive.optional("printed", &Record::printed);

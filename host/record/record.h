@@ -95,6 +95,7 @@ struct Record {
   std::vector<Output> outputs;
   std::optional<Campaign> campaign;
   std::vector<Result> results;
+  uint64_t skipped = 0;  // By `test`: JSON files that are not specs.
   std::vector<Diagnostic> diagnostics;
   std::vector<Device> devices;
   std::string printed;  // By device printf.

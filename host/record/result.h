@@ -57,6 +57,8 @@ struct Result {
   std::string verdict;  // "faster", "slower", "same", "unclear" or "wrong".
   std::string advice;   // What to do about "unclear".
 
+  double seconds = 0;  // What a spec took under `test`, whose verdicts are "passed" and "failed".
+
   // A result that has failed has no time worth showing.
   void discard_times();
 };

@@ -13,6 +13,7 @@
 #include "report/overlap_lines.h"
 #include "report/results.h"
 #include "report/stream_rows.h"
+#include "report/suite.h"
 #include "report/table.h"
 #include "report/units.h"
 
@@ -139,6 +140,7 @@ std::string render_summary(const record::Record& record, const Style& style) {
   if (record.command == "devices") return device_listing(record);
   if (record.command == "inspect") return render_inspection(record, style);
   if (record.command == "init") return record.starter;
+  if (record.command == "test") return render_test_totals(record, style);
   if (record.command == "check") return check_summary(record, style);
   const bool has_results = !record.results.empty() || (record.command == "sweep" && record.status == Status::ok);
   return printed_lines(record.printed) + (has_results ? results_summary(record, style) : run_summary(record, style));

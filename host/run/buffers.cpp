@@ -73,9 +73,13 @@ void Buffers::allocate(const plan::Buffer& buffer, Memory& memory) const {
       if (!block) block = std::make_shared<MemoryPool::Block>();
       memory.pooled = block;
     }
-    cuda::DeviceMemory& device = pool_ != nullptr ? memory.pooled->memory : memory.device;
-    if (!device) device = context_.allocate(buffer.initial.bytes(), purpose);
-    memory.address = device.get();
+    if (pool_ == nullptr) {
+      memory.device = context_.allocate(buffer.initial.bytes(), purpose);
+    } else if (memory.pooled->address == 0) {
+      memory.pooled->memory = context_.allocate(buffer.initial.bytes(), purpose);
+      memory.pooled->address = memory.pooled->memory.get();
+    }
+    memory.address = pool_ != nullptr ? memory.pooled->address : memory.device.get();
     if (context_->simulator != nullptr) {
       context_->simulator->name_allocation(memory.address, buffer.name, size_of(buffer.initial.type));
     }

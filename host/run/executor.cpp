@@ -118,6 +118,13 @@ bool Executor::execute(Phase& phase, Timing& timing) {
   return method_.timer != Timer::cupti || read_trace(phase, timing);
 }
 
+std::optional<uint32_t> Executor::first_unfinished() const {
+  for (uint32_t index = 0; method_.timer == Timer::events && index < plan_.operations.size(); ++index) {
+    if (context_->EventQuery(submitter_.events_of(index).end.get()) == CUDA_ERROR_NOT_READY) return index;
+  }
+  return std::nullopt;
+}
+
 void Executor::run(Phase& phase, Timing& timing) {
   // Only one stream is held, and the rest follow it by an event, which is an order that the driver can see.
   CUstream held = phase.streams.front();

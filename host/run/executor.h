@@ -25,6 +25,8 @@ class Executor {
   std::optional<Timing> execute();
   // Likewise for the timed operations, and only those untimed ones that they depend on. Calls `prepare` just before.
   std::optional<Timing> execute_timed(const std::function<void()>& prepare);
+  // Safe from another thread while `execute` runs. Only the events timer can tell.
+  std::optional<uint32_t> first_unfinished() const;
   // The host's time for capturing and instantiating, in graph mode.
   std::optional<double> graph_build_ms() const { return graph_build_ms_; }
 

@@ -12,6 +12,7 @@ namespace ptxrun::run {
 // the differences being measured, so variants must use the very same addresses.
 struct MemoryPool {
   struct Block {
+    CUdeviceptr address = 0;  // Of `memory`, or of memory that the pool's owner has placed.
     cuda::DeviceMemory memory;
     const void* last_user = nullptr;
   };

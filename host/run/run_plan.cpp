@@ -5,6 +5,7 @@
 #include "record/overlap_analysis.h"
 #include "run/cross_check.h"
 #include "run/describe.h"
+#include "run/guard.h"
 #include "run/results.h"
 #include "run/runner.h"
 
@@ -24,6 +25,7 @@ void clear_results(record::Record& record) {
 void run_plan(const cuda::Context& context, const plan::Plan& plan, const RunOptions& options, const Announce& announce,
               record::Record& record) {
   Outputs outputs(plan);
+  if (options.guard && !context.device().is_simulator()) run_guarded(context, plan, announce);
   Runner runner(context, plan, announce, options.method);
   record_loading(runner.modules(), record);
   record_waves(context, plan, runner.modules(), record);

@@ -14,6 +14,7 @@ struct RunOptions {
   Method method;
   uint64_t repetitions = 1;
   const cuda::Context* against = nullptr;  // The simulator, to compare the last repetition with.
+  bool guard = false;                      // The simulator always checks every access, so this is for a GPU.
 };
 
 // Runs and checks the plan as often as asked, or until a check fails, then writes its outputs. Completes `record`,

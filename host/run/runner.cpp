@@ -69,13 +69,41 @@ void Runner::give_up_cupti() {
 
 Timing Runner::run() {
   announce_({Activity::Kind::preparing, "setting up the buffers"});
-  Timing timing = execute([&] { return executor_->execute(); });
+  Timing timing = execute([&] {
+    const ProgressWatch progress(context_, plan_, announce_, [this] { return executor_->first_unfinished(); });
+    return executor_->execute();
+  });
   announce_({Activity::Kind::preparing, "reading the results"});
   return timing;
 }
 
 double Runner::sample(const std::function<void()>& prepare) {
   return execute([&] { return executor_->execute_timed(prepare); }).total_us.value_or(0);
+}
+
+void Runner::run_stepwise(const Step& step) {
+  announce_({Activity::Kind::preparing, "setting up the buffers"});
+  reset();
+  for (uint32_t index = 0; index < plan_.operations.size(); ++index)
+    step(plan_.operations[index], [&] { execute_alone(index); });
+}
+
+void Runner::execute_alone(uint32_t index) {
+  const plan::Operation& operation = plan_.operations[index];
+  announce_({Activity::Kind::executing, fmt::format("running '{}'", label_of(operation))});
+  try {
+    commands_.arguments().refresh_textures(index, streams_[0].get());
+    commands_.enqueue(index, streams_[0].get());
+    context_.synchronize(streams_[0].get());
+  } catch (const Error& error) {
+    if (error.status() != Status::fault) throw;
+    const Diagnostic& cause = error.diagnostics().front();
+    throw Error(Status::fault,
+                std::vector{make_diagnostic(Severity::error, operation.span,
+                                            fmt::format("in '{}', operation {} of {}, {}", label_of(operation),
+                                                        index + 1, plan_.operations.size(), cause.message),
+                                            cause.hint)});
+  }
 }
 
 void Runner::reset() {
@@ -89,7 +117,6 @@ Timing Runner::execute(const std::function<std::optional<Timing>()>& attempt) {
   while (true) {
     reset();
     announce_({Activity::Kind::executing, "running " + launched_names_});
-    const ProgressWatch progress(context_, plan_, announce_);
     try {
       if (std::optional<Timing> timing = attempt()) return std::move(*timing);
     } catch (const Error& error) {

@@ -26,6 +26,9 @@ class Runner {
   // called just before the timed ones. The final data means nothing afterwards.
   double sample(const std::function<void()>& prepare);
   void give_up_cupti();
+  // Runs the operations one at a time, untimed, so that a fault is known to be its own. `step` must call `execute`.
+  using Step = std::function<void(const plan::Operation&, const std::function<void()>& execute)>;
+  void run_stepwise(const Step& step);
 
   // Valid until the next run.
   data::Array final_data(uint32_t buffer) { return buffers_.final_data(buffer); }
@@ -40,6 +43,7 @@ class Runner {
   void start_tracing();
   void fall_back_to_events(const std::string& reason, const std::string& hint = {});
   void reset();
+  void execute_alone(uint32_t index);
   Timing execute(const std::function<std::optional<Timing>()>& attempt);
   Error blame_launch(Error fault) const;
 

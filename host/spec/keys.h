@@ -9,8 +9,10 @@ namespace ptxrun::spec::keys {
 using List = std::span<const std::string_view>;
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): the lists count themselves.
-inline constexpr std::string_view kSpec[] = {"$schema", "version", "description", "params", "modules", "variants",
-                                             "buffers", "streams", "sync",        "steps",  "outputs", "expect"};
+inline constexpr std::string_view kSpec[] = {"$schema",  "version", "description",   "params", "modules",
+                                             "variants", "buffers", "streams",       "sync",   "steps",
+                                             "outputs",  "expect",  "expect_failure"};
+inline constexpr std::string_view kExpectedFailure[] = {"status", "message"};
 inline constexpr std::string_view kTextParam[] = {"text"};
 inline constexpr std::string_view kModule[] = {"files", "jit"};
 inline constexpr std::string_view kJit[] = {"opt_level", "max_registers", "line_info"};

@@ -6,6 +6,7 @@
 #include "base/input_file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "spec/expected_failure.h"
 #include "spec/fields.h"
 #include "spec/limits.h"
 #include "spec/read_buffers.h"
@@ -65,7 +66,7 @@ Stream read_stream(const Json& json, bool is_member) {
 class SpecReader {
  public:
   SpecReader(const Json& root, const std::string& folder, Spec& spec)
-      : fields_(root, "the spec", keys::kSpec), folder_(folder), spec_(spec) {}
+      : root_(root), fields_(root, "the spec", keys::kSpec), folder_(folder), spec_(spec) {}
 
   void read() {
     with("description", [&](const Json& json) { spec_.description = text_of(json).view(); });
@@ -84,6 +85,7 @@ class SpecReader {
       spec_.outputs.push_back({json.key, json.key_span, parse_pattern(text_of(json, "a file's name, or \"-\""))});
     });
     for_each("expect", [&](const Json& json) { spec_.expectations.push_back(read_expectation(json, folder_)); });
+    diagnostics_.attempt([&] { read_expected_failure(root_); });
     diagnostics_.throw_if_errors();
   }
 
@@ -110,6 +112,7 @@ class SpecReader {
     }
   }
 
+  const Json& root_;
   Fields fields_;
   const std::string& folder_;
   Spec& spec_;

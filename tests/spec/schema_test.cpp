@@ -30,7 +30,8 @@ std::map<std::string, keys::List> lists_by_definition() {
           {"copy", keys::kCopy},
           {"fill", keys::kFill},
           {"loop", keys::kLoop},
-          {"expectation", keys::kExpectation}};
+          {"expectation", keys::kExpectation},
+          {"expected_failure", keys::kExpectedFailure}};
 }
 
 class Schema : public testing::Test {
