@@ -60,7 +60,8 @@ std::string describe(const Driver& driver, CUresult result) {
 }
 
 Error driver_error(const Driver& driver, CUresult result, const std::string& action) {
-  if (driver.simulator != nullptr && (is_fault(result) || result == CUDA_ERROR_NOT_SUPPORTED)) {
+  if (driver.simulator != nullptr &&
+      (is_fault(result) || result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_INVALID_PTX)) {
     if (auto failure = driver.simulator->last_failure(); failure && !failure->diagnostics.empty()) {
       return {is_fault(result) ? Status::fault : Status::invalid, std::move(failure->diagnostics)};
     }
