@@ -7,7 +7,7 @@ from harness import example, on_gpu
 
 def test_the_modes_give_equal_results(ptxrun):
     spec = example("double_buffer")
-    spec["outputs"] = {buffer: "result.npy" for buffer in spec["expect"]}
+    spec["outputs"] = dict.fromkeys(spec["expect"], "result.npy")
     outcomes = {mode: ptxrun(spec, "--mode", mode, "--repeat", 2) for mode in ("serial", "streams", "graph")}
     for mode, outcome in outcomes.items():
         outcome.assert_passed()

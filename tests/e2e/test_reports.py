@@ -387,7 +387,12 @@ def test_the_page_of_a_benchmark_has_a_histogram(ptxrun, page):
 def test_the_page_of_a_comparison_draws_each_interval(ptxrun, page):
     page.open(report_of(ptxrun, comparison_record(), "html"))
     assert each_of(page, "#comparison .badge", "it.innerText") == ["baseline", "faster", "slower", "unclear", "wrong"]
-    for phrase in ("1.250× (1.240 to 1.260)", "40 (+8)", f"{HOSTILE} is unclear: raise --budget", "3 elements of y"):
+    for phrase in (
+        "1.250\N{MULTIPLICATION SIGN} (1.240 to 1.260)",
+        "40 (+8)",
+        f"{HOSTILE} is unclear: raise --budget",
+        "3 elements of y",
+    ):
         assert phrase in page.text("#comparison")
     level = page.on(".interval .level", "it.x1.baseVal.value")
     spans = each_of(page, ".interval .span", "[it.x1.baseVal.value, it.x2.baseVal.value]")

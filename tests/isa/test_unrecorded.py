@@ -26,7 +26,6 @@ def test_malformed_forms_are_refused_and_hide_no_other(program, tmp_path):
     assert {outcomes[text][:6] for text in MALFORMED} == {"exit 2"}
 
 
-@pytest.mark.xfail(strict=True, reason="driver_error drops the simulator's message for CUDA_ERROR_INVALID_PTX")
 def test_refusal_says_what_is_malformed(program, tmp_path):
     outcomes = runner.run(program, "cpu", [*map(Form, MALFORMED)], tmp_path)
     assert [text for text, reason in MALFORMED.items() if reason not in outcomes[text]] == []

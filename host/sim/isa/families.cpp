@@ -8,7 +8,6 @@ Family family_of(std::string_view opcode) {
     add_async_copy_opcodes(all);
     add_atomic_opcodes(all);
     add_cluster_opcodes(all);
-    add_half_opcodes(all);
     add_matrix_opcodes(all);
     add_video_opcodes(all);
     add_barrier_opcodes(all);

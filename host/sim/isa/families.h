@@ -18,7 +18,6 @@ Family family_of(std::string_view opcode);
 void add_async_copy_opcodes(Opcodes& opcodes);
 void add_atomic_opcodes(Opcodes& opcodes);
 void add_cluster_opcodes(Opcodes& opcodes);
-void add_half_opcodes(Opcodes& opcodes);
 void add_matrix_opcodes(Opcodes& opcodes);
 void add_video_opcodes(Opcodes& opcodes);
 void add_barrier_opcodes(Opcodes& opcodes);

@@ -223,17 +223,6 @@ void decode_approximate(Decoder& decoder, ptx::Type type) {
   if (flushes) decoder.emit(per_lane<kUnary<flush<Bf16>>>(), {result}, {result});
 }
 
-// The integer family has these opcodes too.
-void decode_half_or_other(Decoder& decoder) {
-  static const Opcodes others = [] {
-    Opcodes opcodes;
-    add_integer_opcodes(opcodes);
-    return opcodes;
-  }();
-  const ptx::Instruction& instruction = decoder.instruction();
-  has_half_type(instruction) ? decode_half_arithmetic(decoder) : others.at(instruction.opcode)(decoder);
-}
-
 }  // namespace
 }  // namespace half
 
@@ -270,12 +259,6 @@ void fuse_half_sum(Op& op, bool negate_product, bool negate_addend) {
   op.mode &= half::kPair | half::kFlush;
   if (negate_product) op.mode |= half::kNegateProduct;
   if (negate_addend) op.mode |= half::kNegateAddend;
-}
-
-void add_half_opcodes(Opcodes& opcodes) {
-  for (const char* opcode : {"add", "sub", "mul", "min", "max", "abs", "neg"}) {
-    opcodes[opcode] = half::decode_half_or_other;
-  }
 }
 
 }  // namespace ptxrun::sim

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "sim/isa/families.h"
+#include "sim/isa/half.h"
 
 // Integer arithmetic. The low bits of a sum or a product depend on neither sign nor width, so those share handlers.
 namespace ptxrun::sim {
@@ -275,6 +276,7 @@ void decode_sad(Decoder& decoder) {
 
 template <Family kIntegers>
 void or_floats(Decoder& decoder) {
+  if (has_half_type(decoder.instruction())) return decode_half_arithmetic(decoder);
   const bool floats = decoder.instruction().has("f32") || decoder.instruction().has("f64");
   floats ? decode_float_arithmetic(decoder) : kIntegers(decoder);
 }
