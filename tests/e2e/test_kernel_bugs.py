@@ -86,8 +86,9 @@ def test_reading_what_nothing_wrote_is_one_warning(ptxrun, spec, flags):
     assert "thread (30, 0, 0): reads 4 bytes at u[32], which nothing has written" in warning["message"]
 
 
-def test_bench_warns_too(ptxrun, spec):
-    assert "u[0], which nothing has written" in ptxrun(spec(copying("u")), verb="bench").said("warning")
+@pytest.mark.parametrize("verb", ["bench", "sweep"])
+def test_measuring_warns_too(ptxrun, spec, verb):
+    assert "u[0], which nothing has written" in ptxrun(spec(copying("u")), verb=verb).said("warning")
 
 
 @pytest.mark.parametrize(

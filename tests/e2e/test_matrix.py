@@ -101,4 +101,6 @@ def test_a_form_that_does_not_exist_is_refused(ptxrun, form):
     ],
 )
 def test_wrong_operands_are_refused(ptxrun, form):
-    ptxrun(write_spec([form], ptxrun.scratch)).assert_refused()
+    outcome = ptxrun(write_spec([form], ptxrun.scratch))
+    outcome.assert_refused()
+    assert any(each["file"].endswith(".ptx") and each["line"] > 0 for each in outcome.record["diagnostics"])

@@ -78,7 +78,6 @@ void sweep_job(const Options& options, record::Record& record, const Supervisor&
     workbench.measure(contenders, kFirstLookSeconds, title);
   }
   hold_finals(candidates, workbench, record);
-  run::record_warnings(workbench.device().driver(), record);
 }
 
 }  // namespace

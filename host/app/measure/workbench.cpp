@@ -141,6 +141,7 @@ void Workbench::load(const Candidate& candidate, Contender& contender, record::R
 
 void Workbench::run_and_check(Contender& contender, record::Result& result) {
   contender.timing = contender.runner->run();
+  run::record_warnings(context_.driver(), record_);
   const run::FinalData final_data = contender.final_data();
   result.checks = run::check_expectations(contender.plan, final_data);
   if (baseline_) {

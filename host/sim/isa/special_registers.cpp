@@ -114,6 +114,7 @@ std::vector<Register> known_registers() {
                                      {"%reserved_smem_offset_end", nullptr, kSharedStart},
                                      {"%reserved_smem_offset_cap", nullptr, kSharedStart},
                                      {"%reserved_smem_offset_0"},
+                                     {"%reserved_smem_offset_1"},
                                      {"%current_graph_exec", nullptr, 0, File::wide},
                                      {"WARP_SZ", nullptr, kLanes}};
   for (unsigned number = 0; number < 32; ++number) {
