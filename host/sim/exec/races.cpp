@@ -108,6 +108,18 @@ Mask RaceCheck::note_settled_stores(const Visit& visit) {
   return left;
 }
 
+bool RaceCheck::note_settled_run(const Visit& visit, unsigned lane, bool keeps_value) {
+  const uint64_t offset = visit.footprint.offsets[lane];
+  if ((offset | visit.footprint.size) % kWordBytes != 0) return false;
+  const std::span<Word> run(&words_[offset / kWordBytes], visit.footprint.size / kWordBytes);
+  Ordering::Time latest = 0;
+  for (const Word& word : run) latest = std::max({latest, word.write.time, word.reads[0].time, word.reads[1].time});
+  if (latest >= ordering_.settled()) return false;
+  const Stamp stamp = visit.stamp.with(lane | Stamp::kByteBits | (keeps_value ? Stamp::kKeptValue : 0));
+  for (Word& word : run) word.write = stamp;
+  return true;
+}
+
 [[gnu::flatten]] void RaceCheck::check_reads(const Visit& visit, Mask lanes) {
   const Ordering::Clock& known = visit.known;
   const bool leaves_trace = visit.site.leaves_trace;
@@ -125,6 +137,7 @@ Mask RaceCheck::note_settled_stores(const Visit& visit) {
   const Ordering::Clock& known = visit.known;
   for_each_lane(lanes, [&](unsigned lane) {
     const bool keeps_value = knows_values && !store_early(visit, lane);
+    if (note_settled_run(visit, lane, keeps_value)) return;
     for_each_word(visit, bit_of(lane), [&](Word& word, Stamp stamp) {
       const bool meets_write = !word.write.is_before(known) && races(word.write, stamp);
       if (keeps_value || (may_repeat && meets_write)) {

@@ -68,6 +68,8 @@ class RaceCheck {
   // They return the lanes that are left.
   Mask note_settled_reads(const Visit& visit, Mask lanes);
   Mask note_settled_stores(const Visit& visit);
+  // Likewise for one lane's write of several words, as a vector or a bulk copy makes. Returns whether it took it.
+  bool note_settled_run(const Visit& visit, unsigned lane, bool keeps_value);
   void check_reads(const Visit& visit, Mask lanes);
   void check_writes(const Visit& visit, Mask lanes);
   bool store_early(const Visit& visit, unsigned lane);
