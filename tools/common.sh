@@ -72,9 +72,9 @@ is_configured() {
   [[ $source -ef $root ]]
 }
 
-# Takes further CMake options. One unity file for each target parses the heavy headers once.
+# Takes further CMake options.
 configure() {
-  local options=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+  local options=()
   is_configured || options+=(--fresh -G Ninja)
   cmake -S "$root" -B "$build" "${options[@]}" "$@" </dev/null >&2 || fail "cannot configure $build"
 }

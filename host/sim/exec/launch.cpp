@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "base/parallel.h"
 #include "sim/exec/watchdog.h"
@@ -84,7 +85,7 @@ class GridRun {
         cluster->start(index);
         if (run_alone(cluster)) continue;
         const std::scoped_lock lock(mutex_);
-        resident_.push_back(std::move(cluster));
+        resident_.push_back(std::exchange(cluster, nullptr));
       } catch (...) {
         const std::scoped_lock lock(mutex_);
         if (index < first_fault_) {
