@@ -9,7 +9,7 @@ namespace ptxrun::run {
 std::vector<Diagnostic> diagnostics_in_log(std::string_view log, const SourceFile& source) {
   // ptxas application ptx input, line 12; error   : Unknown symbol 'x'
   constexpr std::string_view kLineMark = ", line ";
-  Diagnostics diagnostics;
+  std::vector<Diagnostic> found;
   for (std::string_view entry : split(log, '\n')) {
     const size_t mark = entry.find(kLineMark);
     if (mark == std::string_view::npos) continue;
@@ -19,9 +19,17 @@ std::vector<Diagnostic> diagnostics_in_log(std::string_view log, const SourceFil
     const size_t colon = entry.find(':');
     if (line == 0 || colon == std::string_view::npos) continue;
     const bool is_warning = entry.substr(0, colon).find("warning") != std::string_view::npos;
-    diagnostics.add(make_diagnostic(is_warning ? Severity::warning : Severity::error, span_of_line(source, line),
-                                    std::string(trim(entry.substr(colon + 1)))));
+    const Severity severity = is_warning ? Severity::warning : Severity::error;
+    const std::string message(trim(entry.substr(colon + 1)));
+    // One mistake often draws several messages, and the first is not always the telling one.
+    if (found.empty() || found.back().line != line || found.back().severity != severity) {
+      found.push_back(make_diagnostic(severity, span_of_line(source, line), message));
+    } else if (found.back().message.find(message) == std::string::npos) {
+      found.back().message += "; " + message;
+    }
   }
+  Diagnostics diagnostics;
+  for (const Diagnostic& diagnostic : found) diagnostics.add(diagnostic);
   return diagnostics.all();
 }
 
