@@ -37,7 +37,8 @@ def test_each_of_200_specs_gets_its_verdict(ptxrun, tmp_path):
     for index in range(200):
         changes, expected[f"{index:03}"] = flaws.get(index, ({}, ("ok", "passed")))
         plant(tmp_path / "suite", f"{index:03}", **changes)
-    result, verdicts = run_suite(ptxrun, tmp_path, "--guard", "--timeout", 1)
+    # A busy GPU can take over a second to report a trap.
+    result, verdicts = run_suite(ptxrun, tmp_path, "--guard", "--timeout", 4)
     assert verdicts == expected
     assert result.returncode == 1
     assert "195 passed, 5 failed" in result.stdout

@@ -21,6 +21,14 @@ TEST(CompilerLog, MessagesLandOnTheirLines) {
   EXPECT_EQ(diagnostics[1].severity, Severity::warning);
 }
 
+TEST(CompilerLog, MessagesAboutOneLineAreAllKept) {
+  const SourceFile source("k.ptx", "one\n");
+  const auto diagnostics =
+      diagnostics_in_log("x, line 1; error : Bad arguments\nx, line 1; error : Unknown symbol", source);
+  ASSERT_EQ(diagnostics.size(), 1U);
+  EXPECT_EQ(diagnostics[0].message, "Bad arguments; Unknown symbol");
+}
+
 TEST(CompilerLog, ATruncatedOrOddLogIsHarmless) {
   const SourceFile source("k.ptx", "one\n");
   for (const char* log : {"", ", line ", "x, line 1; err", "x, line 0; error : a", "x, line 99999999999; error : a"}) {
