@@ -28,7 +28,10 @@ std::optional<std::string> find_ptxas() {
   for (const std::string_view folder : split(folders, ':')) candidates.push_back(fmt::format("{}/ptxas", folder));
   if (const auto home = environment_variable("CUDA_HOME")) candidates.push_back(*home + "/bin/ptxas");
   candidates.emplace_back("/usr/local/cuda/bin/ptxas");
-  const auto found = std::ranges::find_if(candidates, is_program);
+  // A wrapper whose toolkit is gone would fail on every module, and the PTX would get the blame.
+  const auto found = std::ranges::find_if(candidates, [](const std::string& path) {
+    return is_program(path) && run_program({path, "--version"}, "").succeeded;
+  });
   return found != candidates.end() ? std::optional(*found) : std::nullopt;
 }
 

@@ -85,6 +85,16 @@ def test_usage_comes_from_the_gpu(ptxrun):
 
 
 @pytest.mark.simulator
+def test_a_ptxas_that_cannot_start_is_passed_over(ptxrun, tmp_path, monkeypatch, fake_ptxas):
+    fake_ptxas("the toolkit is gone", 127)
+    monkeypatch.delenv("PTXRUN_PTXAS")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    result = ptxrun.command("check", "launch_specs/add.json")
+    assert result.returncode == 0
+    assert "warning" not in result.stderr
+
+
+@pytest.mark.simulator
 def test_usage_comes_from_ptxas(ptxrun, tmp_path, fake_ptxas):
     fake_ptxas(USAGE_LOG)
     record, text = inspect(ptxrun, probe_spec(tmp_path)["modules"]["main"])
