@@ -151,7 +151,8 @@ void note_complaints(const ProgramResult& result, const ptx::Image& image, recor
 
 UsageByKernel compile_with_ptxas(const plan::Module& module, const run::Announce& announce, record::Record& record) {
   UsageByKernel usages;
-  const std::optional<std::string> program = find_ptxas();
+  // Searched once, since the search starts a process.
+  static const std::optional<std::string> program = find_ptxas();
   for (const ptx::Image& image : module.images) {
     if (!program || image.kind != ptx::Image::Kind::ptx) continue;
     record.ptxas = *program;
