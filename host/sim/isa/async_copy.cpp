@@ -153,11 +153,7 @@ size_t operands_before_cache_hint(Decoder& decoder) {
 
 Value flat_address(Decoder& decoder, const ptx::Operand& operand, ptx::Space space) {
   const Address address = decoder.address(operand, space);
-  const File file = address.base.file;
-  Value sum = address.base;
-  if (address.offset != 0)
-    sum = decoder.compute(add_handler(file), file, {sum, decoder.constant(file, address.offset)});
-  sum = decoder.resized(sum, File::wide);
+  const Value sum = flat_address(decoder, address);
   // A variable's name stands for its address in its own state space.
   if (space != ptx::Space::generic || generic_base(address.space) == 0) return sum;
   return decoder.compute(add_handler(File::wide), File::wide,

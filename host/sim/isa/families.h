@@ -97,4 +97,7 @@ Handler for_integer_or_byte(ptx::Type type, Choose choose) {
   return for_integer(type, choose);
 }
 
+// The address as one 64-bit value.
+Value flat_address(Decoder& decoder, const Address& address);
+
 }  // namespace ptxrun::sim

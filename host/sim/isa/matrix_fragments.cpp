@@ -229,12 +229,6 @@ void append_registers(Decoder& decoder, size_t index, Element element, unsigned 
   }
 }
 
-Value flat_address(Decoder& decoder, const Address& address) {
-  const File file = address.base.file;
-  const Value sum = decoder.compute(add_handler(file), file, {address.base, decoder.constant(file, address.offset)});
-  return decoder.resized(sum, File::wide);
-}
-
 Op& emit_warp_wide(Decoder& decoder, Handler handler, std::vector<Value> results, std::vector<Value> sources) {
   return emit_converging(decoder, converge<1>, handler, std::move(results), std::move(sources));
 }

@@ -55,8 +55,6 @@ Value take_metadata(Decoder& decoder, size_t index, Form& form);
 enum class Role : uint8_t { source, result };
 void append_registers(Decoder& decoder, size_t index, Element element, unsigned count, Role role,
                       std::vector<Value>& values);
-// The address as one 64-bit value.
-Value flat_address(Decoder& decoder, const Address& address);
 
 // Waits for the whole warp, then runs `handler` once.
 Op& emit_warp_wide(Decoder& decoder, Handler handler, std::vector<Value> results, std::vector<Value> sources);

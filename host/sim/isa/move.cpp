@@ -165,4 +165,10 @@ void add_move_opcodes(Opcodes& opcodes) {
   opcodes.insert({{"mov", moves::decode_mov}, {"cvta", moves::decode_cvta}, {"isspacep", moves::decode_isspacep}});
 }
 
+Value flat_address(Decoder& decoder, const Address& address) {
+  const File file = address.base.file;
+  const Value sum = decoder.compute(add_handler(file), file, {address.base, decoder.constant(file, address.offset)});
+  return decoder.resized(sum, File::wide);
+}
+
 }  // namespace ptxrun::sim
