@@ -29,9 +29,10 @@ ptxrun_tests(run run_support)
 ptxrun_tests(conformance run_support)
 
 # The end-to-end tests look for these beside ptxrun.
-foreach(fake fake_cuda fake_profiler)
+foreach(fake fake_cuda fake_profiler simulated_cuda)
   add_library(${fake} MODULE support/${fake}.cpp)
-  target_link_libraries(${fake} PRIVATE cuda_headers)
+  target_link_libraries(${fake} PRIVATE cuda_headers $<$<STREQUAL:${fake},simulated_cuda>:ptxrun_sim>)
+  target_compile_options(${fake} PRIVATE -O0)
   set_target_properties(${fake} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                                            CXX_VISIBILITY_PRESET default)
 endforeach()

@@ -338,6 +338,7 @@ int main(int count, char** words) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   hold_closed_standard_streams();
+  allow_many_open_files();
   try {
     return cli::CommandLine().execute({words + 1, words + count});
   } catch (const Error& error) {

@@ -8,7 +8,7 @@
 
 #include "app/status_line.h"
 #include "base/log.h"
-#include "record/json.h"
+#include "record/message.h"
 
 namespace ptxrun::app {
 namespace {
@@ -48,8 +48,6 @@ Clock::time_point deadline_for(const run::Activity& activity, const Options& opt
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(limit);
 }
 
-record::Record record_in(const std::string& payload) { return record::from_json(payload, "the worker's message"); }
-
 // The parent's side: follows one worker to its end.
 class Vigil {
  public:
@@ -62,7 +60,7 @@ class Vigil {
     while (true) {
       WorkerProcess::Event event = worker.next_event(std::min(deadline_, Clock::now() + kRelayInterval));
       if (auto* message = std::get_if<WorkerProcess::Message>(&event)) {
-        if (message->kind == kFinalMessage) return finish(record_in(message->payload));
+        if (message->kind == kFinalMessage) return finish(record::from_message(message->payload));
         receive(message->kind, std::move(message->payload));
       } else if (const auto* ended = std::get_if<WorkerProcess::Ended>(&event)) {
         return cut_short(death_of_worker(*ended, activity_));
@@ -95,7 +93,7 @@ class Vigil {
         checkpoint_ = std::move(payload);
         break;
       case kResultMessage:
-        for (record::Result& result : record_in(payload).results) posted_[result.index] = std::move(result);
+        for (record::Result& result : record::from_message(payload).results) posted_[result.index] = std::move(result);
         break;
       case kFocusMessage:
         outcome_.focus = payload.empty() ? std::nullopt : std::optional<uint64_t>(std::stoull(payload));
@@ -105,7 +103,7 @@ class Vigil {
         progress_.clear();
         checkpoint_.clear();
         posted_.clear();
-        on_delivery_(record_in(payload));
+        on_delivery_(record::from_message(payload));
         break;
       case static_cast<char>(ActivityKind::still_executing):
         activity_.text = std::move(payload);
@@ -118,7 +116,7 @@ class Vigil {
   }
 
   Outcome cut_short(const Error& error) {
-    record::Record record = checkpoint_.empty() ? initial_ : record_in(checkpoint_);
+    record::Record record = checkpoint_.empty() ? initial_ : record::from_message(checkpoint_);
     for (auto& [index, result] : posted_) record.result_at(index) = std::move(result);
     record.fail(error);
     return finish(std::move(record));
@@ -153,10 +151,12 @@ run::Announce Supervisor::announcer() const {
 
 void Supervisor::show_progress(std::string_view text) const { send_(kProgressMessage, text); }
 
-void Supervisor::checkpoint(const record::Record& record) const { send_(kCheckpointMessage, record::to_json(record)); }
+void Supervisor::checkpoint(const record::Record& record) const {
+  send_(kCheckpointMessage, record::to_message(record));
+}
 
 void Supervisor::post(const record::Result& result) const {
-  send_(kResultMessage, record::to_json({.results = {result}}));
+  send_(kResultMessage, record::to_message({.results = {result}}));
 }
 
 void Supervisor::focus_on(std::optional<uint64_t> index) const {
@@ -179,7 +179,7 @@ record::Record Supervisor::attempt(record::Record record, const Job& job) const 
   return record;
 }
 
-void Supervisor::deliver(const record::Record& record) const { send_(kDeliveryMessage, record::to_json(record)); }
+void Supervisor::deliver(const record::Record& record) const { send_(kDeliveryMessage, record::to_message(record)); }
 
 bool Outcome::blame_focus() {
   if (!focus || interrupted_by != 0) return false;
@@ -198,7 +198,7 @@ Outcome supervise(record::Record record, const Options& options, const Job& job,
   {
     WorkerProcess worker([&](const WorkerProcess::Send& send) {
       output.capture();
-      send(kFinalMessage, record::to_json(Supervisor(send, output).attempt(record, job)));
+      send(kFinalMessage, record::to_message(Supervisor(send, output).attempt(record, job)));
     });
     outcome = Vigil(std::move(record), options, output, on_delivery).follow(worker);
   }

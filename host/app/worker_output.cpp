@@ -35,7 +35,8 @@ void WorkerOutput::relay(std::string_view text) {
     const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
     text.remove_prefix(line.size());
     if (!is_device_assertion(line)) {
-      others += line;
+      // The driver repeats a kernel's own text here.
+      others += printable(line.substr(0, line.find('\n'))) + '\n';
     } else if (++assertion_count_ <= kMostAssertions) {
       first_assertions_ += line;
     }

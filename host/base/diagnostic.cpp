@@ -9,7 +9,6 @@
 namespace ptxrun {
 namespace {
 
-constexpr size_t kMostOfOneSeverity = 50;
 constexpr size_t kExcerptBytesBefore = 100;
 constexpr size_t kExcerptBytesAfter = 100;
 

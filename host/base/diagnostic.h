@@ -77,9 +77,11 @@ class Diagnostics {
   void add(const Error& error);
   void warn(Span place, std::string message, std::string hint = {});
 
-  // Runs `action` and collects the bad input that it throws. Returns whether it got through.
+  // Runs `action` and collects the bad input that it throws. Returns whether it got through. Once no more errors can be
+  // kept it runs nothing, since wording each one can take a search through all the names.
   template <typename Action>
   bool attempt(Action&& action) {
+    if (errors_ >= kMostOfOneSeverity) return false;
     try {
       action();
       return true;
@@ -96,6 +98,8 @@ class Diagnostics {
   const std::vector<Diagnostic>& all() const { return all_; }
 
  private:
+  static constexpr size_t kMostOfOneSeverity = 50;
+
   bool admits(const Diagnostic& diagnostic) const;
 
   std::vector<Diagnostic> all_;

@@ -74,6 +74,8 @@ void OutputFile::write_at(uint64_t offset, std::span<const std::byte> bytes) {
 
 void OutputFile::commit() {
   if (destination_.empty()) return;
+  // A network file system reports a full disk only when a descriptor of the file is closed.
+  if (const int twin = dup(descriptor_.get()); twin >= 0 && close(twin) != 0) fail();
   if (draft_.empty()) {
     const std::string draft = draft_name_beside(destination_);
     if (linkat(AT_FDCWD, path_through_proc(descriptor_).c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) {

@@ -1,6 +1,7 @@
 #include "base/system.h"
 
 #include <dlfcn.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,6 +18,13 @@ std::optional<std::string> environment_variable(const char* name) {
 }
 
 void set_default_environment_variable(const char* name, const std::string& value) { setenv(name, value.c_str(), 0); }
+
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 SharedLibrary::SharedLibrary(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_NODELETE)) {
   if (handle_ == nullptr) error_ = dlerror();

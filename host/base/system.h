@@ -10,6 +10,9 @@ std::optional<std::string> environment_variable(const char* name);
 // Leaves a value that the user has set.
 void set_default_environment_variable(const char* name, const std::string& value);
 
+// Each data file and output stays open through a run, and the usual soft limit is 1,024.
+void allow_many_open_files();
+
 // A library that stays loaded until the process ends, since a driver's threads may outlive any owner.
 class SharedLibrary {
  public:

@@ -59,7 +59,7 @@ bool LaunchPlanner::plan(const spec::Launch& written, NameScope& scope, Operatio
 }
 
 const LaunchPlanner::KnownKernel& LaunchPlanner::find(const spec::Launch& written, NameScope& scope) {
-  const std::pair key(written.kernel.expand(scope), scope_.modules_named(written.module, scope));
+  const std::pair key(written.kernel.expand(scope), scope_.module_named(written.module, scope));
   if (const auto named = by_name_.find(key); named != by_name_.end()) return *named->second;
   const Declaration declaration = find_kernel(key.first, written.kernel.span, key.second, scope_);
   auto known = kernels_.find(declaration.function);

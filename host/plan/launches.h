@@ -38,7 +38,7 @@ class LaunchPlanner {
   IndirectReach indirect_;
   std::map<uint32_t, ptx::EffectAnalysis> analyses_;  // For each module.
   std::map<const ptx::Function*, KnownKernel> kernels_;
-  std::map<std::pair<std::string, std::vector<uint32_t>>, const KnownKernel*> by_name_;
+  std::map<std::pair<std::string, std::optional<uint32_t>>, const KnownKernel*> by_name_;
   std::map<std::pair<uint32_t, std::string>, uint32_t> variable_buffers_;
 };
 

@@ -12,21 +12,19 @@
 namespace ptxrun::plan {
 namespace {
 
-enum class Wanted : uint8_t { kernel, variable };
-
-std::vector<Declaration> declarations_in(const std::vector<uint32_t>& modules, Wanted wanted, SpecScope& scope) {
+std::vector<Declaration> declarations_in(std::optional<uint32_t> only, DeclarationKind wanted, SpecScope& scope) {
   std::vector<Declaration> found;
-  for (const uint32_t module : modules) {
+  for (uint32_t module = only.value_or(0); module < (only ? *only + 1 : scope.module_count()); ++module) {
     // Linked files may each have a weak copy of the same template.
     std::set<std::string_view> seen;
     for (const ptx::Image& image : scope.module(module).images) {
       for (const ptx::Function& function : image.declarations.functions) {
-        if (wanted != Wanted::kernel || !function.is_kernel || !function.is_defined()) continue;
+        if (wanted != DeclarationKind::kernel || !function.is_kernel || !function.is_defined()) continue;
         if (seen.insert(function.name).second) found.push_back({module, &image, &function, nullptr});
       }
       for (const ptx::Variable& variable : image.declarations.variables) {
         const bool is_in_memory = variable.space == ptx::Space::global || variable.space == ptx::Space::constant;
-        if (wanted != Wanted::variable || !is_in_memory || variable.is_extern) continue;
+        if (wanted != DeclarationKind::variable || !is_in_memory || variable.is_extern) continue;
         if (seen.insert(variable.name).second) found.push_back({module, &image, nullptr, &variable});
       }
     }
@@ -34,38 +32,38 @@ std::vector<Declaration> declarations_in(const std::vector<uint32_t>& modules, W
   return found;
 }
 
-std::string list_nearest(const std::string& name, const std::vector<Declaration>& declarations, Wanted wanted) {
+std::string list_nearest(const std::string& name, const std::vector<Declaration>& declarations,
+                         DeclarationKind wanted) {
   constexpr size_t kMostListed = 12;
   if (declarations.empty()) {
-    return wanted == Wanted::kernel ? "there is no .entry at all; in CUDA C++, a kernel is a __global__ function"
-                                    : "there is no __constant__ or __device__ variable at all";
+    return wanted == DeclarationKind::kernel
+               ? "there is no .entry at all; in CUDA C++, a kernel is a __global__ function"
+               : "there is no __constant__ or __device__ variable at all";
   }
   std::set<std::string> distinct;
   for (const Declaration& declaration : declarations) distinct.insert(ptx::short_name(declaration.name()));
   std::vector<std::string> known = nearest_first(name, {distinct.begin(), distinct.end()});
   known.resize(std::min(known.size(), kMostListed));
-  return fmt::format("the {}, nearest first: {}{}", wanted == Wanted::kernel ? "kernels" : "variables",
+  return fmt::format("the {}, nearest first: {}{}", wanted == DeclarationKind::kernel ? "kernels" : "variables",
                      join(known, ", "),
                      distinct.size() > kMostListed ? fmt::format(", and {} more", distinct.size() - kMostListed) : "");
 }
 
-Declaration find_declaration(const std::string& name, Span place, const std::vector<uint32_t>& modules, Wanted wanted,
-                             SpecScope& scope) {
-  const std::string_view noun = wanted == Wanted::kernel ? "kernel" : "variable";
-  const std::vector<Declaration> declarations = declarations_in(modules, wanted, scope);
-  std::vector<std::string_view> symbols;
-  symbols.reserve(declarations.size());
-  for (const Declaration& declaration : declarations) symbols.push_back(declaration.name());
-  const std::vector<size_t> matches = ptx::match_name(name, symbols);
+Declaration find_declaration(const std::string& name, Span place, std::optional<uint32_t> module,
+                             DeclarationKind wanted, SpecScope& scope) {
+  const std::string_view noun = wanted == DeclarationKind::kernel ? "kernel" : "variable";
+  std::optional<DeclarationIndex>& index = scope.declarations(module, wanted);
+  if (!index) index.emplace(declarations_in(module, wanted, scope));
+  const std::vector<Declaration> matches = index->matches(name);
   if (matches.empty())
-    refuse(place, fmt::format("there is no {} '{}'", noun, name), list_nearest(name, declarations, wanted));
-  if (matches.size() == 1) return declarations[matches[0]];
+    refuse(place, fmt::format("there is no {} '{}'", noun, name), list_nearest(name, index->all(), wanted));
+  if (matches.size() == 1) return matches[0];
 
   std::string listing;
-  for (const size_t match : matches) {
-    listing += fmt::format("{}: {}\n", scope.module(declarations[match].module).name, ptx::demangle(symbols[match]));
+  for (const Declaration& match : matches) {
+    listing += fmt::format("{}: {}\n", scope.module(match.module).name, ptx::demangle(match.name()));
   }
-  const bool in_one_module = declarations[matches.front()].module == declarations[matches.back()].module;
+  const bool in_one_module = matches.front().module == matches.back().module;
   throw input_error(place, fmt::format("'{}' could be any of {}", name, counted(matches.size(), noun)),
                     in_one_module ? "write one of them in full" : "say which with \"module\"")
       .with_detail(listing);
@@ -73,27 +71,26 @@ Declaration find_declaration(const std::string& name, Span place, const std::vec
 
 }  // namespace
 
-Declaration find_kernel(const std::string& name, Span place, const std::vector<uint32_t>& modules, SpecScope& scope) {
-  return find_declaration(name, place, modules, Wanted::kernel, scope);
+Declaration find_kernel(const std::string& name, Span place, std::optional<uint32_t> module, SpecScope& scope) {
+  return find_declaration(name, place, module, DeclarationKind::kernel, scope);
 }
 
 Declaration find_variable(const spec::Buffer& buffer, SpecScope& scope) {
-  return find_declaration(buffer.symbol->expand(scope), buffer.symbol->span, scope.modules_named(buffer.module, scope),
-                          Wanted::variable, scope);
+  return find_declaration(buffer.symbol->expand(scope), buffer.symbol->span, scope.module_named(buffer.module, scope),
+                          DeclarationKind::variable, scope);
 }
 
-Symbol bind_symbol(const spec::Buffer& written, const std::vector<Buffer>& buffers, SpecScope& scope) {
+Symbol bind_symbol(const spec::Buffer& written, uint64_t bytes, BoundVariables& bound, SpecScope& scope) {
   const Declaration found = find_variable(written, scope);
   const std::string title = ptx::demangle(found.name());
-  if (const uint64_t bytes = buffers.back().initial.bytes(); bytes > found.variable->size) {
+  if (bytes > found.variable->size) {
     throw input_error(written.symbol->span,
                       fmt::format("the buffer '{}' has {}, but the variable '{}' holds {}", written.name,
                                   counted(bytes, "byte"), title, with_commas(found.variable->size)))
         .with_note(found.variable->span, "the variable is declared here");
   }
-  for (const Buffer& other : buffers) {
-    if (!other.symbol || other.symbol->module != found.module || other.symbol->name != found.name()) continue;
-    refuse(written.symbol->span, fmt::format("the variable '{}' is already the buffer '{}'", title, other.name),
+  if (const auto [other, is_new] = bound.emplace(found.variable, written.name); !is_new) {
+    refuse(written.symbol->span, fmt::format("the variable '{}' is already the buffer '{}'", title, other->second),
            "use slices of that one");
   }
   return {found.module, std::string(found.name())};

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "plan/plan.h"
 #include "plan/scopes.h"
@@ -9,22 +10,16 @@
 // Finds kernels and variables by their PTX or C++ names.
 namespace ptxrun::plan {
 
-// One of `function` and `variable` is set.
-struct Declaration {
-  uint32_t module = 0;
-  const ptx::Image* image = nullptr;
-  const ptx::Function* function = nullptr;
-  const ptx::Variable* variable = nullptr;
-
-  std::string_view name() const { return function != nullptr ? function->name : variable->name; }
-};
-
-Declaration find_kernel(const std::string& name, Span place, const std::vector<uint32_t>& modules, SpecScope& scope);
+// Without `module`, in any of them.
+Declaration find_kernel(const std::string& name, Span place, std::optional<uint32_t> module, SpecScope& scope);
 
 // The variable that a buffer's "symbol" names.
 Declaration find_variable(const spec::Buffer& buffer, SpecScope& scope);
 
-// The last of `buffers` is the one written. Refuses data that the variable cannot hold, and a variable bound twice.
-Symbol bind_symbol(const spec::Buffer& written, const std::vector<Buffer>& buffers, SpecScope& scope);
+// The buffer that each variable is bound to.
+using BoundVariables = std::map<const ptx::Variable*, std::string>;
+
+// Refuses data that the variable cannot hold, and a variable bound twice.
+Symbol bind_symbol(const spec::Buffer& written, uint64_t bytes, BoundVariables& bound, SpecScope& scope);
 
 }  // namespace ptxrun::plan

@@ -72,28 +72,43 @@ class AccessHistory {
 // Vector clocks: what is sure to have finished before each operation starts.
 class Precedence {
  public:
-  explicit Precedence(const Plan& plan)
-      : plan_(plan), now_(plan.streams.size(), std::make_shared<Clock>(plan.streams.size())) {}
+  // The operations have their dependencies.
+  Precedence(const Plan& plan, MemoryBudget& budget)
+      : plan_(plan),
+        budget_(budget),
+        now_(plan.streams.size(), std::make_shared<Clock>(plan.streams.size())),
+        dependents_(plan.operations.size()) {
+    for (const Operation& operation : plan.operations) {
+      for (const Dependency& dependency : operation.dependencies) {
+        if (plan.operations[dependency.operation].stream != operation.stream) ++dependents_[dependency.operation];
+      }
+    }
+  }
 
   bool is_before(uint32_t earlier, uint32_t stream) const {
     const uint32_t other = plan_.operations[earlier].stream;
     return other == stream || (*now_[stream])[other] > earlier;
   }
 
-  // Makes the next operation, on `stream`, follow all of `earlier`. Returns those that take a wait.
-  std::vector<uint32_t> add_next(uint32_t stream, std::vector<uint32_t> earlier) {
+  // Makes the next operation follow all of `earlier`. Returns those that take a wait.
+  std::vector<uint32_t> add_next(const Operation& operation, std::vector<uint32_t> earlier) {
+    const uint32_t stream = operation.stream;
     // Latest first, since only a later operation can imply another.
     std::ranges::sort(earlier, std::greater());
     std::vector<uint32_t> waits;
     for (const uint32_t index : earlier) {
       if (is_before(index, stream)) continue;
-      if (waits.empty()) now_[stream] = std::make_shared<Clock>(*now_[stream]);
+      if (now_[stream].use_count() > 1) now_[stream] = copy_of(*now_[stream], operation.span);
       Clock& clock = *now_[stream];
       std::ranges::transform(clock, *at_start_[index], clock.begin(), std::ranges::max);
       clock[plan_.operations[index].stream] = index + 1;
       waits.push_back(index);
     }
-    at_start_.push_back(now_[stream]);
+    at_start_.push_back(dependents_[at_start_.size()] > 0 ? now_[stream] : nullptr);
+    for (const Dependency& dependency : operation.dependencies) {
+      const uint32_t index = dependency.operation;
+      if (plan_.operations[index].stream != stream && --dependents_[index] == 0) at_start_[index].reset();
+    }
     std::ranges::reverse(waits);
     return waits;
   }
@@ -101,9 +116,21 @@ class Precedence {
  private:
   using Clock = std::vector<uint32_t>;
 
+  std::shared_ptr<Clock> copy_of(const Clock& clock, Span place) {
+    const uint64_t bytes = clock.size() * sizeof(uint32_t);
+    budget_.spend(bytes, place);
+    return {new Clock(clock), [&budget = budget_, bytes](const Clock* copy) {
+              budget.refund(bytes);
+              delete copy;
+            }};
+  }
+
   const Plan& plan_;
-  std::vector<std::shared_ptr<Clock>> now_;       // For each stream.
-  std::vector<std::shared_ptr<Clock>> at_start_;  // For each operation; shared until a wait changes it.
+  MemoryBudget& budget_;
+  std::vector<std::shared_ptr<Clock>> now_;  // For each stream.
+  // For each operation; shared until a wait changes it, and dropped once no later operation can ask for it.
+  std::vector<std::shared_ptr<Clock>> at_start_;
+  std::vector<uint32_t> dependents_;  // For each operation, those still to come on other streams.
 };
 
 // The part of `region` that `earlier` touches too, by preference where it writes.
@@ -137,25 +164,33 @@ void report_race(const Plan& plan, const Operation& later, const Operation& earl
           .with_note(earlier.span, "the earlier step is here"));
 }
 
-}  // namespace
-
-void order_operations(Plan& plan, Sync sync, Diagnostics& diagnostics) {
+void add_conflicts(Plan& plan, MemoryBudget& budget) {
   AccessHistory history(plan);
-  Precedence precedence(plan);
-  std::set<uint32_t> racing_steps;
   for (uint32_t index = 0; index < plan.operations.size(); ++index) {
     Operation& operation = plan.operations[index];
-    for (const auto& [stream, conflict] : history.conflicts_of(operation)) {
+    const std::map<uint32_t, Dependency> conflicts = history.conflicts_of(operation);
+    budget.spend(conflicts.size() * sizeof(Dependency), operation.span);
+    operation.dependencies.reserve(operation.dependencies.size() + conflicts.size());
+    for (const auto& [stream, conflict] : conflicts) {
       operation.dependencies.push_back(
           {conflict.operation, shared_part(*conflict.bytes, plan.operations[conflict.operation])});
     }
     history.note(operation, index);
+  }
+}
 
+}  // namespace
+
+void order_operations(Plan& plan, Sync sync, MemoryBudget& budget, Diagnostics& diagnostics) {
+  add_conflicts(plan, budget);
+  Precedence precedence(plan, budget);
+  std::set<uint32_t> racing_steps;
+  for (Operation& operation : plan.operations) {
     std::vector<uint32_t> earlier;
     for (const Dependency& dependency : operation.dependencies) {
       if (sync == Sync::automatic || !dependency.bytes) earlier.push_back(dependency.operation);
     }
-    operation.waits_for = precedence.add_next(operation.stream, std::move(earlier));
+    operation.waits_for = precedence.add_next(operation, std::move(earlier));
 
     std::erase_if(operation.dependencies, [&](const Dependency& dependency) {
       if (precedence.is_before(dependency.operation, operation.stream)) return false;

@@ -30,6 +30,7 @@ void add_params(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnosti
 }
 
 void add_buffers(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan) {
+  BoundVariables bound;
   for (const spec::Buffer& written : spec.buffers) {
     const auto index = static_cast<uint32_t>(plan.buffers.size());
     Buffer& buffer =
@@ -41,7 +42,7 @@ void add_buffers(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnost
       buffer.initial = scope.layout(written.name, written.span);
       buffer.initial = scope.buffer(index, written.span);
       located(written.span, [&] { probe(buffer.initial); });
-      if (written.symbol) buffer.symbol = bind_symbol(written, plan.buffers, scope);
+      if (written.symbol) buffer.symbol = bind_symbol(written, buffer.initial.bytes(), bound, scope);
       if (const auto* pointers = std::get_if<spec::PointerData>(&written.source)) {
         buffer.pointers = pointer_targets(*pointers, buffer.initial, scope);
       }
@@ -95,17 +96,18 @@ Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options
   for (uint32_t index = 0; index < spec.modules.size(); ++index) {
     has_modules &= diagnostics.attempt([&] { scope.module(index); });
   }
-  if (has_modules) diagnostics.attempt([&] { unroll_steps(spec, scope, diagnostics, plan); });
+  MemoryBudget budget(options.memory_limit);
+  if (has_modules) diagnostics.attempt([&] { unroll_steps(spec, scope, budget, diagnostics, plan); });
   for (const spec::Expectation& written : spec.expectations) {
     diagnostics.attempt([&] { plan.expectations.push_back(plan_expectation(written, scope)); });
   }
 
-  plan_outputs(spec, options.output_folder, scope, diagnostics, plan);
+  plan_outputs(spec, options.output_folder, options.output_subfolder, scope, diagnostics, plan);
   diagnostics.throw_if_errors();
 
   plan.modules = scope.take_modules();
   diagnostics.attempt([&] { check_timed_stretch(plan); });
-  order_operations(plan, sync_of(spec, options), diagnostics);
+  order_operations(plan, sync_of(spec, options), budget, diagnostics);
   if (options.serial) put_on_one_stream(plan);
   trace_buffer_use(plan, diagnostics);
   diagnostics.throw_if_errors();

@@ -5,12 +5,15 @@
 #include "base/diagnostic.h"
 #include "plan/device_limits.h"
 #include "plan/plan.h"
+#include "spec/limits.h"
 #include "spec/spec.h"
 
 namespace ptxrun::plan {
 
 struct Options {
   std::string output_folder = ".";
+  std::string output_subfolder;  // Under it, for one spec of a suite.
+  uint64_t memory_limit = spec::limits::kPlanBytes;
   bool allow_races = false;
   bool serial = false;  // Puts every operation on one stream.
 };

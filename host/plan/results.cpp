@@ -51,7 +51,8 @@ Reference reference_to(const spec::Pattern& written, uint32_t checked, const dat
   return {index};
 }
 
-std::string output_path(const spec::Output& written, const std::string& folder, SpecScope& scope) {
+std::string output_path(const spec::Output& written, const std::string& folder, const std::string& subfolder,
+                        SpecScope& scope) {
   std::string name = written.path.expand(scope);
   if (name == "-") return name;
   const Span place = written.path.span;
@@ -59,8 +60,10 @@ std::string output_path(const spec::Output& written, const std::string& folder, 
   if (last.empty() || last == "." || last == ".." || name.find('\0') != std::string::npos) {
     refuse(place, "an output needs a file's name, or \"-\" to print it");
   }
-  const std::string path = join_path(folder, name);
-  if (!is_inside(path, folder)) {
+  const std::string own_folder = subfolder.empty() ? folder : join_path(folder, subfolder);
+  const std::string path = join_path(own_folder, name);
+  // The subfolder is named after the spec, and may itself be a link that came with it.
+  if (!is_inside(path, own_folder) || !is_inside(path, folder)) {
     refuse(place, fmt::format("the output '{}' lies outside the output folder", name),
            "give a name inside it, and choose the folder with --out");
   }
@@ -91,8 +94,8 @@ Expectation plan_expectation(const spec::Expectation& written, SpecScope& scope)
   return expectation;
 }
 
-void plan_outputs(const spec::Spec& spec, const std::string& folder, SpecScope& scope, Diagnostics& diagnostics,
-                  Plan& plan) {
+void plan_outputs(const spec::Spec& spec, const std::string& folder, const std::string& subfolder, SpecScope& scope,
+                  Diagnostics& diagnostics, Plan& plan) {
   if (spec.outputs.empty()) return;
   std::set<std::string> inputs = {real_path(spec.sources.front()->name())};
   for (const std::string& input : scope.input_files()) inputs.insert(real_path(input));
@@ -100,7 +103,7 @@ void plan_outputs(const spec::Spec& spec, const std::string& folder, SpecScope& 
   for (const spec::Output& written : spec.outputs) {
     diagnostics.attempt([&] {
       Output output{scope.buffer_index(written.buffer, written.span), written.path.span,
-                    output_path(written, folder, scope)};
+                    output_path(written, folder, subfolder, scope)};
       if (output.path != "-" && inputs.contains(real_path(output.path))) {
         refuse(output.span, fmt::format("the output '{}' would replace one of the run's inputs", output.path),
                "give it another name, or another folder with --out");

@@ -88,6 +88,7 @@ SpecScope::SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::ve
       module_states_(spec.modules.size()),
       input_files_(input_files) {
   for (const spec::Buffer& buffer : spec.buffers) buffer_indices_.emplace(buffer.name, buffer_indices_.size());
+  for (const spec::Module& module : spec.modules) module_indices_.emplace(module.name, module_indices_.size());
   for (const spec::Param& param : spec.params) {
     if (!has_buffer(param.name)) continue;
     throw input_error(spec.buffers[buffer_indices_.at(param.name)].span,
@@ -149,13 +150,10 @@ const Module& SpecScope::module(uint32_t index) {
                                     [&] { return &(modules_[index] = read_module(declared, *this)); });
 }
 
-std::vector<uint32_t> SpecScope::modules_named(const std::optional<spec::Pattern>& name, spec::Scope& scope) const {
-  const std::string wanted = name ? name->expand(scope) : "";
-  std::vector<uint32_t> indices;
-  for (uint32_t index = 0; index < spec_.modules.size(); ++index) {
-    if (!name || spec_.modules[index].name == wanted) indices.push_back(index);
-  }
-  if (!name || !indices.empty()) return indices;
+std::optional<uint32_t> SpecScope::module_named(const std::optional<spec::Pattern>& name, spec::Scope& scope) const {
+  if (!name) return std::nullopt;
+  const std::string wanted = name->expand(scope);
+  if (const auto found = module_indices_.find(wanted); found != module_indices_.end()) return found->second;
   std::vector<std::string> known;
   for (const spec::Module& module : spec_.modules) known.push_back(module.name);
   refuse(name->span, fmt::format("unknown module '{}'", wanted), suggest(wanted, known, "modules"));

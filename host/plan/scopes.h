@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <variant>
 #include <vector>
 
+#include "plan/declaration_index.h"
 #include "plan/device_limits.h"
 #include "plan/lazy.h"
 #include "plan/plan.h"
@@ -65,8 +67,13 @@ class SpecScope : public NameScope {
 
   // Read when first wanted, since a path may depend on a buffer, and a buffer on a module's variable.
   const Module& module(uint32_t index);
-  // All the modules, or the one that `name` picks.
-  std::vector<uint32_t> modules_named(const std::optional<spec::Pattern>& name, spec::Scope& scope) const;
+  uint32_t module_count() const { return static_cast<uint32_t>(modules_.size()); }
+  // Nothing if there is no name.
+  std::optional<uint32_t> module_named(const std::optional<spec::Pattern>& name, spec::Scope& scope) const;
+  // Where to keep the index of one module, or of all.
+  std::optional<DeclarationIndex>& declarations(std::optional<uint32_t> module, DeclarationKind kind) {
+    return declarations_[{module, kind}];
+  }
   // Ends their use here. They keep their addresses.
   std::vector<Module> take_modules() { return std::move(modules_); }
 
@@ -88,6 +95,8 @@ class SpecScope : public NameScope {
   ParamTable params_;
   std::unordered_map<std::string_view, uint32_t> buffer_indices_;
   std::vector<BufferState> buffers_;
+  std::unordered_map<std::string_view, uint32_t> module_indices_;
+  std::map<std::pair<std::optional<uint32_t>, DeclarationKind>, std::optional<DeclarationIndex>> declarations_;
   std::vector<Module> modules_;
   std::vector<Lazy<const Module*>> module_states_;
   std::vector<std::string>& input_files_;

@@ -25,10 +25,27 @@ double amount_of(const std::optional<spec::Expression>& written, spec::Scope& sc
   return amount;
 }
 
+template <typename... Lists>
+uint64_t bytes_in(const Lists&... lists) {
+  return (... + (lists.size() * sizeof(typename Lists::value_type)));
+}
+
+uint64_t footprint_of(const Operation& operation) {
+  const auto* launch = std::get_if<Launch>(&operation.action);
+  return sizeof operation + bytes_in(operation.name, operation.turn, operation.accesses, operation.dependencies) +
+         (launch != nullptr ? bytes_in(launch->arguments, launch->argument_offsets, launch->relocations,
+                                       launch->tensor_maps, launch->textures)
+                            : 0);
+}
+
 class Unroller {
  public:
-  Unroller(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan)
-      : diagnostics_(diagnostics), plan_(plan), launches_(scope, diagnostics, plan), streams_(spec.streams, scope) {}
+  Unroller(const spec::Spec& spec, SpecScope& scope, MemoryBudget& budget, Diagnostics& diagnostics, Plan& plan)
+      : budget_(budget),
+        diagnostics_(diagnostics),
+        plan_(plan),
+        launches_(scope, diagnostics, plan),
+        streams_(spec.streams, scope) {}
 
   // Returns whether every step was free of mistakes.
   bool unroll(const std::vector<spec::Step>& steps, NameScope& scope) {
@@ -99,6 +116,7 @@ class Unroller {
     }
     const bool runs =
         std::visit([&](const auto& action) { return set_action(action, scope, operation); }, written.action);
+    if (runs || is_first) budget_.spend(footprint_of(operation), span);
     if (!runs) return;
     operation.stream = streams_.use(written.stream, scope, plan_.streams);
     latest = static_cast<uint32_t>(plan_.operations.size());
@@ -175,6 +193,7 @@ class Unroller {
     }
   }
 
+  MemoryBudget& budget_;
   Diagnostics& diagnostics_;
   Plan& plan_;
   LaunchPlanner launches_;
@@ -188,8 +207,9 @@ class Unroller {
 
 }  // namespace
 
-void unroll_steps(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnostics, Plan& plan) {
-  Unroller(spec, scope, diagnostics, plan).unroll(spec.steps, scope);
+void unroll_steps(const spec::Spec& spec, SpecScope& scope, MemoryBudget& budget, Diagnostics& diagnostics,
+                  Plan& plan) {
+  Unroller(spec, scope, budget, diagnostics, plan).unroll(spec.steps, scope);
 }
 
 }  // namespace ptxrun::plan

@@ -2,28 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
 #include "record/fields.h"
+#include "record/traits.h"
 
 namespace ptxrun::record {
 namespace {
 
 using Document = nlohmann::ordered_json;
 
-template <typename Value>
-inline constexpr bool kIsList = false;
-template <typename Item>
-inline constexpr bool kIsList<std::vector<Item>> = true;
-
-template <typename Value>
-inline constexpr bool kIsOptional = false;
-template <typename Item>
-inline constexpr bool kIsOptional<std::optional<Item>> = true;
-
 std::string dump(const Document& document) { return document.dump(-1, ' ', false, Document::error_handler_t::replace); }
+
+bool needs_no_escape(std::string_view text) {
+  return std::ranges::all_of(text, [](char each) { return each >= ' ' && each <= '~' && each != '"' && each != '\\'; });
+}
 
 template <typename Value>
 bool is_default(const Value& value, const Value& by_default) {
@@ -54,11 +50,23 @@ class Writer {
     } else if constexpr (std::is_class_v<Value> && !std::is_same_v<Value, std::string>) {
       write_object(value);
     } else {
-      text_ += dump(value);
+      write_scalar(value);
     }
   }
 
  private:
+  // The library sets up a whole serialiser for each value, so the commonest ones go round it.
+  template <typename Value>
+  void write_scalar(const Value& value) {
+    if constexpr (std::is_unsigned_v<Value> && !std::is_same_v<Value, bool>) {
+      text_ += std::to_string(value);
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+      needs_no_escape(value) ? text_.append("\"").append(value).append("\"") : text_.append(dump(value));
+    } else {
+      text_ += dump(value);
+    }
+  }
+
   template <typename Object>
   struct Members {
     Writer& writer;
@@ -67,7 +75,7 @@ class Writer {
     template <typename Value>
     void always(const char* key, Value Object::* member) {
       writer.start_item(writer.depth_ == 1);
-      writer.text_ += fmt::format("\"{}\": ", key);
+      writer.text_.append("\"").append(key).append("\": ");
       writer.write(object.*member);
     }
 
@@ -238,6 +246,10 @@ std::string to_json(const Record& record) {
   Writer writer;
   writer.write(record);
   return writer.take();
+}
+
+std::string as_saved(const std::string& text) {
+  return needs_no_escape(text) ? text : Document::parse(dump(text)).get<std::string>();
 }
 
 Record from_json(const std::string& text, const std::string& name) {

@@ -13,14 +13,19 @@ std::optional<record::Occupancy> query_occupancy(const cuda::Context& context, C
   }
   auto threads = static_cast<int>(block_threads.value_or(0));
   int grid = 0;
+  // A shape that the kernel cannot have is answered with an error.
+  const auto is_answered = [&](CUresult result) {
+    if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_CLUSTER_SIZE) return false;
+    context.check(result, "asking for a kernel's occupancy");
+    return true;
+  };
   if (!block_threads &&
-      context->OccupancyMaxPotentialBlockSize(&grid, &threads, function, nullptr, shared_bytes, 0) != CUDA_SUCCESS) {
+      !is_answered(context->OccupancyMaxPotentialBlockSize(&grid, &threads, function, nullptr, shared_bytes, 0))) {
     return std::nullopt;
   }
   int blocks = 0;
-  if (context->OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, threads, shared_bytes) != CUDA_SUCCESS) {
+  if (!is_answered(context->OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, threads, shared_bytes)))
     return std::nullopt;
-  }
   return make_occupancy(static_cast<uint32_t>(threads), shared_bytes, static_cast<uint32_t>(blocks),
                         context.device().attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR));
 }

@@ -19,5 +19,6 @@ inline constexpr uint64_t kPointers = 4'000'000;
 inline constexpr uint64_t kArgumentBytes = 32764;
 inline constexpr uint64_t kStreams = 1024;
 inline constexpr uint64_t kUnrolledSteps = 4'000'000;
+inline constexpr uint64_t kPlanBytes = uint64_t{4} << 30;
 
 }  // namespace ptxrun::spec::limits

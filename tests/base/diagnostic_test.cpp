@@ -59,9 +59,10 @@ TEST(Diagnostics, KeepsOneErrorForEachPlaceAndLeadsWithIt) {
 
 TEST(Diagnostics, IsBoundedAndCollectsOnlyBadInput) {
   Diagnostics all;
+  EXPECT_THROW(all.attempt([] { throw Error(Status::fault, "crash"); }), Error);
   for (int k = 0; k < 1000; ++k) all.add(input_error({}, std::to_string(k)));
   EXPECT_EQ(all.all().size(), 50);
-  EXPECT_THROW(all.attempt([] { throw Error(Status::fault, "crash"); }), Error);
+  EXPECT_FALSE(all.attempt([] { FAIL() << "there is no room for what this would find"; }));
 }
 
 }  // namespace

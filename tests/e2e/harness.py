@@ -109,3 +109,17 @@ def example(name, save=()):
     if save:
         spec["outputs"] = {buffer: f"{buffer}.npy" for buffer in save}
     return spec
+
+
+def status_of(pid):
+    """The system's facts about a process; none if it is gone."""
+    try:
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    except (FileNotFoundError, ProcessLookupError):
+        return {}
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def worker_of(process):
+    numbers = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
+    return next(pid for pid in numbers if status_of(pid).get("PPid") == str(process.pid))

@@ -32,6 +32,15 @@ def test_overloads_are_listed_demangled(ptxrun, tmp_path):
 
 
 @pytest.mark.simulator
+def test_a_name_in_two_modules_needs_its_module(ptxrun, tmp_path):
+    spec = spec_storing(tmp_path, SEVEN, 8)
+    (tmp_path / "eight.ptx").write_text(DIRECTIVES + storing(8))
+    spec["modules"]["other"] = str(tmp_path / "eight.ptx")
+    ptxrun(spec).assert_refused("could be any of 2 kernels", 'say which with "module"')
+    spec["steps"][0]["module"] = "other"
+    ptxrun(spec).assert_passed()
+
+
 def test_a_missing_kernel_lists_the_others_nearest_first(ptxrun, tmp_path):
     module = DIRECTIVES + entry("blur") + entry("scale")
     ptxrun.check(spec_around(tmp_path, module, launch="scael")).assert_refused("'scael'", "scale, blur")

@@ -42,6 +42,13 @@ def test_many_lines_all_arrive_in_valid_json(ptxrun, tmp_path):
     assert json.loads(result.stdout)["printed"].count("line\n") == 100_000
 
 
+def test_an_assertions_later_lines_are_shown_safely(ptxrun, tmp_path):
+    outcome = ptxrun(spec_of(tmp_path, ASSERT, "first\n\x1b[2J", 1))
+    outcome.assert_status(3, "fault")
+    assert "[2J" in outcome.stderr
+    assert "\x1b" not in outcome.stderr
+
+
 def test_assertions_are_the_detail_of_the_fault(ptxrun, tmp_path):
     outcome = ptxrun(spec_of(tmp_path, ASSERT, "x > 0", 32))
     outcome.assert_status(3, "fault")

@@ -58,6 +58,25 @@ TEST(Ordering, ManualSyncRefusesRaces) {
   EXPECT_THAT(builder.warnings(), HasSubstr("races with"));
 }
 
+// Each turn waits for the one before it, and so learns something new of every stream.
+TEST(Ordering, KeepsOnlyTheClocksThatAreStillNeeded) {
+  PlanBuilder builder;
+  builder.options.memory_limit = 8 << 20;
+  const Plan plan = builder.plan(R"("buffers": {"x": {"type": "u8", "shape": 4097}}, "streams": {"s": {"count": 1024}},
+    "steps": [{"for": "t", "count": 4096, "steps": [{"copy": "x[t:t+1]", "to": "x[t+1:t+2]", "stream": "s[t % 1024]"}]}])");
+  EXPECT_THAT(plan.operations.back().waits_for, testing::ElementsAre(4094));
+}
+
+TEST(Ordering, APlanPastItsMemoryLimitIsRefused) {
+  PlanBuilder builder;
+  builder.options.memory_limit = 1 << 20;
+  const std::string loop = R"("buffers": {"x": {"type": "u8", "shape": 8}}, "streams": {"s": {"count": 100}},
+    "steps": [{"for": "t", "count": 1000, "steps": [{"fill": "x", "value": 0, @}]}])";
+  builder.expect_refusals(loop, {{R"("stream": "s[t % 100]")", "more than the limit of 1 MiB"},
+                                 {R"("name": ")" + std::string(1000, 'n') + '"', "more than the limit of 1 MiB"}});
+  EXPECT_EQ(builder.plan(std::string(loop).replace(loop.find('@'), 1, "")).operations.size(), 1000U);
+}
+
 constexpr uint32_t kModelOperations = 24;
 using OperationSet = std::bitset<kModelOperations>;
 
@@ -126,7 +145,8 @@ TEST(Ordering, MatchesABruteForceModel) {
       const uint32_t count = 1 + seed % kModelOperations;
       Plan plan = random_plan(random, count);
       Diagnostics diagnostics;
-      order_operations(plan, sync, diagnostics);
+      MemoryBudget budget(spec::limits::kPlanBytes);
+      order_operations(plan, sync, budget, diagnostics);
       EXPECT_EQ(diagnostics.has_errors(), check_against_model(random_plan(same, count), plan, sync));
     }
   }

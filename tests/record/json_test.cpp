@@ -6,6 +6,7 @@
 
 #include "base/input_file.h"
 #include "record/fields.h"
+#include "record/message.h"
 #include "record/statistics.h"
 #include "support/refusal.h"
 
@@ -47,6 +48,14 @@ Record full_record() {
           .kernels = std::vector{kernel},
           .variables = {variable},
           .starter = "{}"};
+}
+
+TEST(RecordMessage, ArrivesAsItWouldThroughJson) {
+  Record sent = full_record();
+  sent.printed = "broken \xC3 text";
+  const Record received = from_message(to_message(sent));
+  EXPECT_EQ(to_json(received), to_json(sent));
+  EXPECT_EQ(received.printed, "broken \uFFFD text");
 }
 
 TEST(RecordJson, SurvivesARoundTrip) {

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,25 @@ def record_of(command: list[str]) -> Record:
         sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stderr}")
     record: Record = json.loads(result.stdout)
     return record
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    busy_seconds: float
+    peak_mib: float  # Of the largest one process.
+
+
+def cost_of(command: list[str], **environment: str) -> Cost:
+    """What a whole process and its children take. It must succeed."""
+    # A child of this interpreter would start with the interpreter's own peak.
+    measuring = [sys.executable, "-IS", str(Path(__file__).with_name("measure.py")), *command]
+    result = subprocess.run(
+        measuring, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, check=False
+    )
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stdout}{result.stderr}")
+    return Cost(*map(float, result.stdout.splitlines()[-1].split()))
 
 
 def run_example(program: Path, name: str, params: dict[str, int], *flags: str) -> Record:

@@ -8,7 +8,6 @@
 #include "app/publisher.h"
 #include "app/run_job.h"
 #include "app/suite/discovery.h"
-#include "base/paths.h"
 #include "base/stopwatch.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -76,7 +75,7 @@ class SuiteRun {
   Options options_for(size_t index) const {
     Options options = options_;
     options.spec = members_[index].spec;
-    options.planning.output_folder = join_path(options_.planning.output_folder, members_[index].folder);
+    options.planning.output_subfolder = members_[index].folder;
     return options;
   }
 
@@ -125,6 +124,7 @@ class SuiteRun {
     result.verdict = passed ? "passed" : "failed";
     if (!passed) record_.status = Status::mismatch;
     record_.inputs.insert(record_.inputs.end(), record.inputs.begin(), record.inputs.end());
+    record_.destinations.insert(record_.destinations.end(), record.destinations.begin(), record.destinations.end());
     const StandardStream stream = options_.prints_record() ? StandardStream::error : StandardStream::output;
     if (!passed || options_.verbosity != Verbosity::quiet)
       print(stream, report::render_test(result, {.colour = wants_colour(stream)}));
