@@ -17,8 +17,10 @@ void set_place(Diagnostic& diagnostic, Span place) {
   diagnostic.file = place.file->name();
   diagnostic.line = place.line();
   const std::string_view line = place.file->line(diagnostic.line);
-  const size_t at = std::min(line.size(), place.begin - static_cast<size_t>(line.data() - place.file->text().data()));
-  diagnostic.column = static_cast<uint32_t>(count_characters(line.substr(0, at))) + 1;
+  const auto start = static_cast<size_t>(line.data() - place.file->text().data());
+  const size_t at = std::min(line.size(), place.begin - start);
+  diagnostic.column =
+      static_cast<uint32_t>(place.file->characters_before(start + at) - place.file->characters_before(start)) + 1;
 
   const size_t first = character_start(line, at - std::min(at, kExcerptBytesBefore));
   const size_t last = character_start(line, at + kExcerptBytesAfter);

@@ -19,6 +19,8 @@ class SourceFile {
   // Lines count from 1. A line past the end is empty.
   uint32_t line_of(size_t offset) const;
   std::string_view line(uint32_t number) const;
+  // Takes the same time however long the line is, since a whole module may be one line.
+  size_t characters_before(size_t offset) const;
 
  private:
   const std::vector<size_t>& line_starts() const;
@@ -27,6 +29,7 @@ class SourceFile {
   std::string text_;
   mutable std::once_flag indexed_;
   mutable std::vector<size_t> line_starts_;
+  mutable std::vector<size_t> characters_before_block_;
 };
 
 // Bytes [begin, end) of a file, which must outlive the span. A span without a file points nowhere.

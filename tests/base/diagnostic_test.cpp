@@ -57,6 +57,14 @@ TEST(Diagnostics, KeepsOneErrorForEachPlaceAndLeadsWithIt) {
   EXPECT_EQ(test::refusal_of([&] { all.throw_if_errors(); }), "f:2:1: no\nwhy\nf:1:1: careful\n");
 }
 
+TEST(Diagnostics, CountColumnsInCharactersOnAVeryLongLine) {
+  std::string text = "first\nx";
+  for (int k = 0; k < 5000; ++k) text += "\u00B5";
+  const SourceFile file("f", text + "!");
+  const auto end = static_cast<uint32_t>(text.size());
+  EXPECT_EQ(make_diagnostic(Severity::error, {&file, end, end + 1}, "").column, 5002U);
+}
+
 TEST(Diagnostics, IsBoundedAndCollectsOnlyBadInput) {
   Diagnostics all;
   EXPECT_THROW(all.attempt([] { throw Error(Status::fault, "crash"); }), Error);

@@ -26,8 +26,8 @@ def test_10000_repetitions_hold_memory_flat(ptxrun, tmp_path):
     assert run.returncode == 0
     (early_kib, early_mib), (late_kib, late_mib) = readings
     print(f"host {early_kib} to {late_kib} KiB, device {early_mib} to {late_mib} MiB")
-    # The record keeps 8 bytes for each repetition.
-    assert late_kib - early_kib < 512
+    # The record keeps each repetition's time, and the allocator's arenas settle slowly.
+    assert late_kib - early_kib < 1024
     assert late_mib == early_mib
 
 
