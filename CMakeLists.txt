@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(ptxrun VERSION 0.1.0 DESCRIPTION "Runs GPU kernels without a host program" LANGUAGES CXX)
+# The version's one home is the public header.
+file(READ host/api/include/ptxrun.h public_header)
+string(REGEX MATCH "MAJOR ([0-9]+)[^0-9]+MINOR ([0-9]+)[^0-9]+PATCH ([0-9]+)" _ "${public_header}")
+project(ptxrun VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3}
+        DESCRIPTION "Runs GPU kernels without a host program" LANGUAGES C CXX)
 
 option(PTXRUN_TESTS "Build the tests" ON)
 option(PTXRUN_WERROR "Treat warnings as errors" OFF)
@@ -18,13 +22,15 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Test programs find the library beside them, wherever they are copied.
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 # Contraction would make generated data and simulated results depend on the host's processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 sees overlapping copies in std::string's operator+ (GCC bug 105329).
-  add_compile_options(-Wno-restrict)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
 add_link_options(-Wl,--as-needed)
 if(PTXRUN_SANITIZE)
@@ -36,6 +42,7 @@ include(tools/cmake/dependencies.cmake)
 add_subdirectory(host)
 add_subdirectory(tools)
 add_subdirectory(ptx)
+include(tools/package/install.cmake)
 if(PTXRUN_TESTS)
   enable_testing()
   add_subdirectory(tests)

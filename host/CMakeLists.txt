@@ -21,6 +21,8 @@ ptxrun_layer(sim ptxrun_cuda ptxrun_ptx ptxrun_data)
 ptxrun_layer(run ptxrun_cuda ptxrun_plan ptxrun_record)
 ptxrun_layer(report ptxrun_record)
 ptxrun_layer(app ptxrun_run ptxrun_report ptxrun_sim)
+ptxrun_layer(api ptxrun_app)
+add_subdirectory(api)
 
 include(report/page/embed.cmake)
 ptxrun_embed_page(ptxrun_report)

@@ -27,6 +27,7 @@ endforeach()
 ptxrun_tests(cuda ptxrun_sim)
 ptxrun_tests(run run_support)
 ptxrun_tests(conformance run_support)
+ptxrun_tests(api ptxrun::ptxrun)
 
 # The end-to-end tests look for these beside ptxrun.
 foreach(fake fake_cuda fake_profiler simulated_cuda)

@@ -6,7 +6,3 @@ target_compile_definitions(ptxrun PRIVATE PTXRUN_VERSION="${PROJECT_VERSION}")
 target_compile_options(ptxrun PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1> $<$<BOOL:${PTXRUN_WERROR}>:-Werror>)
 
 add_subdirectory(bench)
-
-include(GNUInstallDirs)
-install(TARGETS ptxrun)
-install(FILES ${PROJECT_SOURCE_DIR}/docs/spec.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/ptxrun)

@@ -65,10 +65,14 @@ void configure_driver(uint64_t stream_count) {
                                    std::to_string(std::clamp<uint64_t>(stream_count, 1, kMostQueues)));
 }
 
+Diagnostic fallback_note() {
+  return make_diagnostic(Severity::note, {},
+                         fmt::format("this machine has {}, so the CPU simulator is used", machine_driver().absence));
+}
+
 cuda::Device device_or_simulator(const DeviceChoice& choice, record::Record& record) {
   if (const auto device = find_device(choice)) return *device;
-  record.diagnostics.push_back(make_diagnostic(
-      Severity::note, {}, fmt::format("this machine has {}, so the CPU simulator is used", machine_driver().absence)));
+  record.diagnostics.push_back(fallback_note());
   return simulated_device();
 }
 

@@ -28,6 +28,9 @@ void configure_simulator(const Options& options);
 // Sets the driver's environment for a spec with this many streams. It has no effect once the driver is loaded.
 void configure_driver(uint64_t stream_count);
 
+// Says why the automatic choice took the simulator.
+Diagnostic fallback_note();
+
 // Notes in the record when the automatic choice falls back to the simulator.
 cuda::Device device_or_simulator(const DeviceChoice& choice, record::Record& record);
 

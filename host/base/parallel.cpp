@@ -8,12 +8,17 @@
 #include <thread>
 #include <vector>
 
+#include "base/stopwatch.h"
+
 namespace ptxrun {
 
 unsigned core_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::max(1U, std::thread::hardware_concurrency());
-  return static_cast<unsigned>(CPU_COUNT(&allowed));
+  static const unsigned count = [] {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::max(1U, std::thread::hardware_concurrency());
+    return static_cast<unsigned>(CPU_COUNT(&allowed));
+  }();
+  return count;
 }
 
 void parallel_for(uint64_t count, const std::function<void(uint64_t, unsigned)>& task, unsigned workers) {
@@ -41,6 +46,19 @@ void parallel_for(uint64_t count, const std::function<void(uint64_t, unsigned)>&
     work(0);
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_if_slow(uint64_t count, const std::function<void(uint64_t, unsigned)>& task, unsigned workers) {
+  // Starting a thread takes some tens of microseconds.
+  constexpr double kMillisecondsWorthAThread = 0.15;
+  if (count == 0) return;
+  const Stopwatch stopwatch;
+  task(0, 0);
+  if (count == 1) return;
+  const double worthwhile = stopwatch.milliseconds() * static_cast<double>(count - 1) / kMillisecondsWorthAThread;
+  parallel_for(
+      count - 1, [&](uint64_t index, unsigned worker) { task(index + 1, worker); },
+      static_cast<unsigned>(std::clamp<double>(worthwhile, 1, workers)));
 }
 
 }  // namespace ptxrun

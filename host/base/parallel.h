@@ -13,4 +13,8 @@ unsigned core_count();
 void parallel_for(uint64_t count, const std::function<void(uint64_t index, unsigned worker)>& task,
                   unsigned workers = core_count());
 
+// The same, but the caller starts alone, and calls in other threads only if the first task shows that to pay.
+void parallel_if_slow(uint64_t count, const std::function<void(uint64_t index, unsigned worker)>& task,
+                      unsigned workers = core_count());
+
 }  // namespace ptxrun

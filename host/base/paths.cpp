@@ -23,6 +23,8 @@ std::string file_name_of(std::string_view path) { return fs::path(path).filename
 
 std::string extension_of(std::string_view path) { return lower_case(fs::path(path).extension().string()); }
 
+std::string absolute_path(std::string_view path) { return join_path(real_path("."), path); }
+
 std::string real_path(const std::string& path) {
   // One step at a time, since weakly_canonical stops following links at the first missing folder or dangling link.
   constexpr int kMostLinks = 40;

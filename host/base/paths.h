@@ -13,6 +13,8 @@ std::string file_name_of(std::string_view path);
 // In lower case, with its dot.
 std::string extension_of(std::string_view path);
 
+// As seen from the current folder, with its links as they are.
+std::string absolute_path(std::string_view path);
 // Absolute, with every link followed. The file need not exist.
 std::string real_path(const std::string& path);
 bool is_inside(const std::string& path, const std::string& folder);

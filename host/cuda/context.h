@@ -52,4 +52,17 @@ class Context {
   PrimaryContext retained_;
 };
 
+// Gives the thread back the context that was current when this was made, or none.
+class ContextKeeper {
+ public:
+  explicit ContextKeeper(const Driver& driver) : driver_(driver) { driver.CtxGetCurrent(&kept_); }
+  ContextKeeper(const ContextKeeper&) = delete;
+  ContextKeeper& operator=(const ContextKeeper&) = delete;
+  ~ContextKeeper() { driver_.CtxSetCurrent(kept_); }
+
+ private:
+  const Driver& driver_;
+  CUcontext kept_ = nullptr;
+};
+
 }  // namespace ptxrun::cuda

@@ -19,6 +19,7 @@
   X(DeviceTotalMem, 3020)                   \
   X(DevicePrimaryCtxRetain, 7000)           \
   X(DevicePrimaryCtxRelease, 11000)         \
+  X(CtxGetCurrent, 4000)                    \
   X(CtxSetCurrent, 4000)                    \
   X(CtxSynchronize, 2000)                   \
   X(CtxGetStreamPriorityRange, 5050)        \

@@ -165,7 +165,7 @@ void read_all(const Array& array, std::byte* out) {
   const uint64_t count = array.count();
   const uint64_t length = chunk_length(count, array.type);
   const size_t size = size_of(array.type);
-  parallel_for(ceil_div(count, length), [&](uint64_t chunk, unsigned) {
+  parallel_if_slow(ceil_div(count, length), [&](uint64_t chunk, unsigned) {
     const uint64_t first = chunk * length;
     array.source->read(first, {out + first * size, std::min(length, count - first) * size});
   });

@@ -170,13 +170,14 @@ Comparison compare(const Array& got, const Array& want, const Tolerance& toleran
   const uint64_t count = got.count();
   const uint64_t length = chunk_length(count, got.type);
   const uint64_t chunks = ceil_div(count, length);
-  std::vector<Checker> checkers(core_count(), Checker(got, want, tolerance, selection.where.get()));
+  std::vector<Checker> checkers(std::min<uint64_t>(core_count(), chunks),
+                                Checker(got, want, tolerance, selection.where.get()));
   const auto for_each_chunk = [&](const auto& action) {
     const auto task = [&](uint64_t chunk, unsigned worker) {
       Checker& checker = checkers[worker];
       action(chunk, checker, checker.selected_in({chunk * length, std::min(count, (chunk + 1) * length)}));
     };
-    parallel_for(chunks, task, static_cast<unsigned>(checkers.size()));
+    parallel_if_slow(chunks, std::cref(task), static_cast<unsigned>(checkers.size()));
   };
 
   // For a sample: how many elements are selected before each chunk, and then in all.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -74,6 +75,7 @@ struct Buffer {
   std::optional<Symbol> symbol;
   bool is_implicit = false;          // The spec does not name it.
   bool may_fail_to_compute = false;  // A formula or a cast can be wrong for single elements.
+  bool is_given = false;             // Its data is a caller's, and may differ from run to run.
   bool pageable = false;
   bool on_host = false;
   bool on_device = false;
@@ -208,10 +210,13 @@ struct Plan {
   std::vector<Module> modules;
   std::vector<Kernel> kernels;
   std::vector<Buffer> buffers;
-  std::vector<Stream> streams;  // Only those in use.
+  std::map<std::string, uint32_t, std::less<>> buffer_indices;  // Of the spec's own.
+  std::vector<Stream> streams;                                  // Only those in use.
   std::vector<Operation> operations;
   std::vector<Output> outputs;
   std::vector<Expectation> expectations;
+  // A param, a step or another buffer was computed from given data, so new data needs a new plan.
+  bool rests_on_given_data = false;
 };
 
 // "launch", "upload", "download", "copy" or "fill".

@@ -33,8 +33,11 @@ void add_buffers(const spec::Spec& spec, SpecScope& scope, Diagnostics& diagnost
   BoundVariables bound;
   for (const spec::Buffer& written : spec.buffers) {
     const auto index = static_cast<uint32_t>(plan.buffers.size());
-    Buffer& buffer =
-        plan.buffers.emplace_back(Buffer{.name = written.name, .span = written.span, .pageable = written.pageable});
+    plan.buffer_indices.emplace(written.name, index);
+    Buffer& buffer = plan.buffers.emplace_back(Buffer{.name = written.name,
+                                                      .span = written.span,
+                                                      .is_given = scope.given_for(written.name) != nullptr,
+                                                      .pageable = written.pageable});
     diagnostics.attempt([&] {
       const auto* file = std::get_if<spec::FileData>(&written.source);
       buffer.may_fail_to_compute =
@@ -89,7 +92,7 @@ Sync sync_of(const spec::Spec& spec, const Options& options) {
 Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options& options, Findings& findings) {
   Plan plan{.sources = spec.sources};
   Diagnostics& diagnostics = findings.warnings;
-  SpecScope scope(spec, device, findings.input_files);
+  SpecScope scope(spec, device, findings.input_files, options.given);
   add_params(spec, scope, diagnostics, plan);
   add_buffers(spec, scope, diagnostics, plan);
   bool has_modules = true;
@@ -105,6 +108,7 @@ Plan make_plan(const spec::Spec& spec, const DeviceLimits& device, const Options
   plan_outputs(spec, options.output_folder, options.output_subfolder, scope, diagnostics, plan);
   diagnostics.throw_if_errors();
 
+  plan.rests_on_given_data = scope.has_read_given_data();
   plan.modules = scope.take_modules();
   diagnostics.attempt([&] { check_timed_stretch(plan); });
   order_operations(plan, sync_of(spec, options), budget, diagnostics);

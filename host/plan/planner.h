@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.h"
 #include "plan/device_limits.h"
+#include "plan/given_data.h"
 #include "plan/plan.h"
 #include "spec/limits.h"
 #include "spec/spec.h"
@@ -14,6 +15,7 @@ struct Options {
   std::string output_folder = ".";
   std::string output_subfolder;  // Under it, for one spec of a suite.
   uint64_t memory_limit = spec::limits::kPlanBytes;
+  const GivenBuffers* given = nullptr;
   bool allow_races = false;
   bool serial = false;  // Puts every operation on one stream.
 };

@@ -23,7 +23,9 @@ double tolerance_of(const std::optional<spec::Expression>& written, spec::Scope&
 spec::Formula bind_formula(spec::Value value, data::Type type, const data::Shape& shape, bool covers_all,
                            SpecScope& scope) {
   spec::Formula formula(std::move(value), type, shape, scope);
-  const auto initial = [&](const spec::Formula::Input& input) { return scope.initial(input.buffer, input.place); };
+  const auto initial = [&](const spec::Formula::Input& input) {
+    return scope.initial_for_later(input.buffer, input.place);
+  };
   for (const spec::Formula::Input& input : formula.inputs()) {
     if (!input.is_final) initial(input);
   }

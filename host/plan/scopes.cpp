@@ -78,7 +78,8 @@ std::optional<std::string> NameScope::text(const std::string& name, Span place) 
   return text != nullptr ? std::optional(*text) : std::nullopt;
 }
 
-SpecScope::SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::vector<std::string>& input_files)
+SpecScope::SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::vector<std::string>& input_files,
+                     const GivenBuffers* given)
     : spec_(spec),
       device_(device),
       sm_count_(data::Number::integer(device.sm_count)),
@@ -86,7 +87,8 @@ SpecScope::SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::ve
       buffers_(spec.buffers.size()),
       modules_(spec.modules.size()),
       module_states_(spec.modules.size()),
-      input_files_(input_files) {
+      input_files_(input_files),
+      given_(given) {
   for (const spec::Buffer& buffer : spec.buffers) buffer_indices_.emplace(buffer.name, buffer_indices_.size());
   for (const spec::Module& module : spec.modules) module_indices_.emplace(module.name, module_indices_.size());
   for (const spec::Param& param : spec.params) {
@@ -122,8 +124,15 @@ uint32_t SpecScope::buffer_index(const std::string& name, Span place) const {
 
 const data::Array& SpecScope::layout(const std::string& name, Span place) {
   const uint32_t index = buffer_index(name, place);
-  return buffers_[index].layout.get(chain_, name, place, kBufferHeight,
-                                    [&] { return buffer_layout(spec_.buffers[index], *this); });
+  return buffers_[index].layout.get(chain_, name, place, kBufferHeight, [&] {
+    const GivenData* given = given_for(name);
+    return given != nullptr ? given_array(spec_.buffers[index], *given, *this)
+                            : buffer_layout(spec_.buffers[index], *this);
+  });
+}
+
+const GivenData* SpecScope::given_for(const std::string& name) const {
+  return given_ != nullptr && given_->contains(name) ? &given_->at(name) : nullptr;
 }
 
 const data::Array& SpecScope::buffer(uint32_t index, Span place) {
@@ -136,6 +145,11 @@ const data::Array& SpecScope::buffer(uint32_t index, Span place) {
 }
 
 const data::Array& SpecScope::initial(const std::string& name, Span place) {
+  has_read_given_data_ |= given_for(name) != nullptr;
+  return initial_for_later(name, place);
+}
+
+const data::Array& SpecScope::initial_for_later(const std::string& name, Span place) {
   const data::Array& array = buffer(buffer_index(name, place), place);
   if (!array.source) {
     refuse(place, fmt::format("'{}' has no initial data to read", name),

@@ -8,6 +8,7 @@
 
 #include "plan/declaration_index.h"
 #include "plan/device_limits.h"
+#include "plan/given_data.h"
 #include "plan/lazy.h"
 #include "plan/plan.h"
 #include "spec/evaluate.h"
@@ -51,7 +52,8 @@ class NameScope : public spec::Scope {
 // The spec's params and buffers.
 class SpecScope : public NameScope {
  public:
-  SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::vector<std::string>& input_files);
+  SpecScope(const spec::Spec& spec, const DeviceLimits& device, std::vector<std::string>& input_files,
+            const GivenBuffers* given = nullptr);
 
   const data::Array& layout(const std::string& name, Span place) override;
   const data::Array& initial(const std::string& name, Span place) override;
@@ -62,6 +64,11 @@ class SpecScope : public NameScope {
   bool has_buffer(const std::string& name) const { return buffer_indices_.contains(name); }
   std::vector<std::string> buffer_names() const;
   uint32_t buffer_index(const std::string& name, Span place) const;
+  // As `initial`, for a formula that reads the data only when it is checked.
+  const data::Array& initial_for_later(const std::string& name, Span place);
+  // Null unless the caller gives the buffer's data.
+  const GivenData* given_for(const std::string& name) const;
+  bool has_read_given_data() const { return has_read_given_data_; }
   // Its source is null if the buffer has none.
   const data::Array& buffer(uint32_t index, Span place);
 
@@ -100,6 +107,8 @@ class SpecScope : public NameScope {
   std::vector<Module> modules_;
   std::vector<Lazy<const Module*>> module_states_;
   std::vector<std::string>& input_files_;
+  const GivenBuffers* given_;
+  bool has_read_given_data_ = false;
   DefinitionChain chain_;
 };
 

@@ -108,19 +108,20 @@ void Buffers::reset() {
     const plan::Buffer& buffer = plan_.buffers[index];
     Memory& memory = memory_[index];
     located(buffer.span, [&] {
-      if (buffer.on_host && (is_first_reset_ || buffer.downloaded_to)) read_all(memory.initial, memory.host);
+      if (buffer.on_host && (is_first_reset_ || buffer.is_given || buffer.downloaded_to))
+        read_all(memory.initial, memory.host);
       const bool was_lent = memory.pooled != nullptr && std::exchange(memory.pooled->last_user, this) != this;
-      if (memory.pristine_bytes > 0 && (is_first_reset_ || was_lent || buffer.written_on_device))
+      if (memory.pristine_bytes > 0 && (is_first_reset_ || was_lent || buffer.is_given || buffer.written_on_device))
         reset_device(buffer, memory);
     });
   }
-  context_.synchronize(stream_);
   is_first_reset_ = false;
 }
 
 void Buffers::reset_device(const plan::Buffer& buffer, Memory& memory) {
   if (memory.pristine) {
     copy_on_device(memory.address, memory.pristine.get(), memory.pristine_bytes);
+    if (buffer.is_given && !buffer.uploaded_to) transfers_.start_upload(memory.initial, memory.address);
     return;
   }
   const bool has_own_data = buffer.initial.source || !buffer.pointers.empty();
@@ -132,12 +133,13 @@ void Buffers::reset_device(const plan::Buffer& buffer, Memory& memory) {
       context_->simulator->mark_unwritten(memory.address);
     }
   } else if (has_own_data) {
-    transfers_.upload(memory.initial, memory.address);
+    transfers_.start_upload(memory.initial, memory.address);
   }
   // A variable's own value cannot be made again. Otherwise a copy pays once a second reset shows that the run repeats,
   // if it leaves half of the free memory for the kernels' own needs.
-  if (buffer.symbol ? buffer.written_on_device
-                    : !is_filled && !is_first_reset_ && memory.pristine_bytes <= context_.free_memory() / 2) {
+  if (buffer.symbol
+          ? buffer.written_on_device
+          : !is_filled && !buffer.is_given && !is_first_reset_ && memory.pristine_bytes <= context_.free_memory() / 2) {
     keep_pristine(memory);
   }
 }
@@ -156,6 +158,13 @@ data::Array Buffers::final_data(uint32_t buffer) {
   const data::Array& layout = planned.initial;
   if (planned.downloaded_to) return data::view_of(layout.type, layout.shape, memory_[buffer].host);
   return planned.on_device ? transfers_.array_at(memory_[buffer].address, layout) : memory_[buffer].initial;
+}
+
+bool Buffers::start_fetch(uint32_t buffer, std::span<std::byte> to) const {
+  const plan::Buffer& planned = plan_.buffers[buffer];
+  if (!planned.on_device || planned.downloaded_to || !Transfers::is_small(to.size())) return false;
+  transfers_.start_download(memory_[buffer].address, to);
+  return true;
 }
 
 }  // namespace ptxrun::run

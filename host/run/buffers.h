@@ -18,7 +18,8 @@ class Buffers {
   Buffers(const cuda::Context& context, const plan::Plan& plan, const Modules& modules, CUstream stream,
           MemoryPool* pool);
 
-  // Gives every side its initial data. After the first time, only the sides that a run writes need it.
+  // Gives every side its initial data, by the time that the stream has been waited for. After the first time, only the
+  // sides that a run writes need it, and those whose data a caller gives.
   void reset();
 
   CUdeviceptr device_address(const plan::Region& region) const { return memory_[region.buffer].address + region.begin; }
@@ -26,6 +27,8 @@ class Buffers {
 
   // Valid until the next reset.
   data::Array final_data(uint32_t buffer);
+  // Queues a copy of the final data on the stream, if that is the quickest way to get it. Returns whether it did.
+  bool start_fetch(uint32_t buffer, std::span<std::byte> to) const;
   Transfers& transfers() { return transfers_; }
 
  private:

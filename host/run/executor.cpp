@@ -1,7 +1,6 @@
 #include "run/executor.h"
 
 #include <algorithm>
-
 #include <cmath>
 
 #include "base/stopwatch.h"
@@ -55,7 +54,7 @@ Executor::Executor(const cuda::Context& context, const plan::Plan& plan, const s
       trace_(trace),
       submitter_(context, plan, streams, commands, method),
       needs_prologue_(uses_untimed_results(plan)),
-      gate_(context) {
+      gate_(context, method.uses_gate) {
   for (uint32_t index = 0; index < plan.operations.size(); ++index) {
     if (index == 0 || plan.operations[index].timed != plan.operations[index - 1].timed)
       phases_.push_back({.begin = index});
@@ -77,15 +76,15 @@ void Executor::build(Phase& phase) {
     phase.streams.resize(1);
     graph_build_ms_ = graph_build_ms_.value_or(0) + stopwatch.milliseconds();
   }
-  phase.origin = context_.create_event();
+  if (method_.timer != Timer::none) phase.origin = context_.create_event();
   while (method_.timer == Timer::total && phase.finishes.size() < phase.streams.size())
     phase.finishes.push_back(context_.create_event());
 }
 
-std::optional<Timing> Executor::execute() {
+std::optional<Timing> Executor::execute(const std::function<void()>& follow_up) {
   Timing timing{.operations = std::vector<OperationTime>(plan_.operations.size())};
   for (Phase& phase : phases_) {
-    if (!execute(phase, timing)) return std::nullopt;
+    if (!execute(phase, timing, &phase == &phases_.back() ? follow_up : nullptr)) return std::nullopt;
   }
   set_total_and_zero(plan_, timing);
   return timing;
@@ -104,10 +103,12 @@ std::optional<Timing> Executor::execute_timed(const std::function<void()>& prepa
   return timing;
 }
 
-bool Executor::execute(Phase& phase, Timing& timing) {
+bool Executor::execute(Phase& phase, Timing& timing, const std::function<void()>& follow_up) {
   if (method_.timer == Timer::cupti) trace_->take();
   try {
-    run(phase, timing);
+    submit(phase, timing);
+    if (follow_up) follow_up();
+    for (CUstream stream : phase.streams) context_.synchronize(stream);
   } catch (...) {
     // Queued copies must not outlive the memory that unwinding frees.
     gate_.open();
@@ -125,12 +126,14 @@ std::optional<uint32_t> Executor::first_unfinished() const {
   return std::nullopt;
 }
 
-void Executor::run(Phase& phase, Timing& timing) {
+void Executor::submit(Phase& phase, Timing& timing) {
   // Only one stream is held, and the rest follow it by an event, which is an order that the driver can see.
   CUstream held = phase.streams.front();
-  gate_.shut(held);
-  context_.record(phase.origin, held);
-  for (size_t index = 1; index < phase.streams.size(); ++index) {
+  if (phase.origin) {
+    gate_.shut(held);
+    context_.record(phase.origin, held);
+  }
+  for (size_t index = 1; phase.origin && index < phase.streams.size(); ++index) {
     context_.check(context_->StreamWaitEvent(phase.streams[index], phase.origin.get(), 0), "queueing a wait");
   }
   if (phase.graph) {
@@ -146,7 +149,6 @@ void Executor::run(Phase& phase, Timing& timing) {
   for (size_t index = 0; index < phase.finishes.size(); ++index)
     context_.record(phase.finishes[index], phase.streams[index]);
   gate_.open();
-  for (CUstream stream : phase.streams) context_.synchronize(stream);
 }
 
 void Executor::submit_directly(Phase& phase, Timing& timing) {

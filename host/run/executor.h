@@ -22,7 +22,8 @@ class Executor {
            Commands& commands, const Method& method, cuda::ActivityTrace* trace);
 
   // Returns when the device is idle again; nothing if CUPTI's records do not match the commands one to one.
-  std::optional<Timing> execute();
+  // `follow_up` may queue more before the last wait.
+  std::optional<Timing> execute(const std::function<void()>& follow_up = {});
   // Likewise for the timed operations, and only those untimed ones that they depend on. Calls `prepare` just before.
   std::optional<Timing> execute_timed(const std::function<void()>& prepare);
   // Safe from another thread while `execute` runs. Only the events timer can tell.
@@ -43,8 +44,8 @@ class Executor {
   };
 
   void build(Phase& phase);
-  bool execute(Phase& phase, Timing& timing);
-  void run(Phase& phase, Timing& timing);
+  bool execute(Phase& phase, Timing& timing, const std::function<void()>& follow_up = {});
+  void submit(Phase& phase, Timing& timing);
   void submit_directly(Phase& phase, Timing& timing);
   void read_events(const Phase& phase, Timing& timing) const;
   bool read_trace(const Phase& phase, Timing& timing);

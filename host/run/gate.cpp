@@ -4,15 +4,16 @@
 
 namespace ptxrun::run {
 
-Gate::Gate(const cuda::Context& context)
-    : context_(context),
-      word_(context.allocate_pinned(sizeof(uint32_t), "the timing gate", CU_MEMHOSTALLOC_DEVICEMAP)) {
+Gate::Gate(const cuda::Context& context, bool is_wanted) : context_(context) {
+  if (!is_wanted) return;
+  word_ = context.allocate_pinned(sizeof(uint32_t), "the timing gate", CU_MEMHOSTALLOC_DEVICEMAP);
   word() = 0;
   context.check(context->MemHostGetDevicePointer(&word_on_device_, word_.get(), 0), "mapping the timing gate");
   watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
 void Gate::shut(CUstream stream) {
+  if (!word_) return;
   ++progress_;
   const CUresult result = context_->StreamWaitValue32(stream, word_on_device_, ++awaited_, CU_STREAM_WAIT_VALUE_GEQ);
   if (result != CUDA_SUCCESS) open();
@@ -20,11 +21,13 @@ void Gate::shut(CUstream stream) {
 }
 
 void Gate::open() {
+  if (!word_) return;
   const std::scoped_lock lock(mutex_);
   word() = awaited_;
 }
 
 bool Gate::is_still_shut() {
+  if (!word_) return false;
   ++progress_;
   return word() != awaited_;
 }

@@ -16,7 +16,8 @@ namespace ptxrun::run {
 // CUDA_LAUNCH_BLOCKING all do that. A watchdog thread therefore opens the gate when submission stalls.
 class Gate {
  public:
-  explicit Gate(const cuda::Context& context);
+  // One that is not wanted never shuts, and costs nothing.
+  Gate(const cuda::Context& context, bool is_wanted);
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
   ~Gate() { open(); }

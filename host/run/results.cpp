@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/overloaded.h"
 #include "data/array_file.h"
@@ -28,10 +27,7 @@ record::Mismatch mismatch_entry(const data::Mismatch& mismatch, const data::Shap
 
 class Checker {
  public:
-  Checker(const plan::Plan& plan, const FinalData& final_data) : plan_(plan), final_data_(final_data) {
-    // A variable's implicit buffer may share a name with one of the spec's, which comes first.
-    for (uint32_t index = 0; index < plan.buffers.size(); ++index) indices_.emplace(plan.buffers[index].name, index);
-  }
+  Checker(const plan::Plan& plan, const FinalData& final_data) : plan_(plan), final_data_(final_data) {}
 
   record::Check check(const plan::Expectation& expectation) {
     const data::Array got = final_data_(expectation.buffer);
@@ -66,14 +62,13 @@ class Checker {
 
   data::Array evaluated(const spec::Formula& formula, record::Check& check) const {
     return formula.array([&](const spec::Formula::Input& input) {
-      const uint32_t index = indices_.at(input.buffer);
+      const uint32_t index = plan_.buffer_indices.at(input.buffer);
       return input.is_final ? reference(index, check) : plan_.buffers[index].initial;
     });
   }
 
   const plan::Plan& plan_;
   const FinalData& final_data_;
-  std::unordered_map<std::string_view, uint32_t> indices_;
 };
 
 }  // namespace

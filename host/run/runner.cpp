@@ -36,7 +36,8 @@ Runner::Runner(const cuda::Context& context, const plan::Plan& plan, Announce an
       streams_(create_streams(context, plan)),
       buffers_(context, plan, modules_, streams_[0].get(), pool),
       commands_(context, plan, modules_, buffers_),
-      method_(method) {
+      method_(method),
+      has_given_data_(std::ranges::any_of(plan.buffers, &plan::Buffer::is_given)) {
   name_streams_for_profiler(plan, streams_);
   if (method.timer == Timer::cupti) start_tracing();
   warm_up_streams(context, plan, streams_);
@@ -77,6 +78,27 @@ Timing Runner::run() {
   return timing;
 }
 
+Timing Runner::run_and_fetch(std::span<const Fetch> fetches) {
+  const bool is_one_queue = method_.timer == Timer::none && streams_.size() == 1 && !plan_.operations.empty();
+  std::vector<Fetch> remaining;
+  const auto start_fetches = [&] {
+    for (const Fetch& fetch : fetches) {
+      if (!is_one_queue || !buffers_.start_fetch(fetch.buffer, fetch.to)) remaining.push_back(fetch);
+    }
+  };
+  Timing timing;
+  try {
+    is_one_queue ? start_reset() : reset();
+    if (plan_.operations.empty()) start_fetches();
+    timing = *executor_->execute(std::cref(start_fetches));
+  } catch (const Error& error) {
+    if (error.status() != Status::fault) throw;
+    throw blame_launch(error);
+  }
+  for (const Fetch& fetch : remaining) read_all(final_data(fetch.buffer), fetch.to.data());
+  return timing;
+}
+
 double Runner::sample(const std::function<void()>& prepare) {
   return execute([&] { return executor_->execute_timed(prepare); }).total_us.value_or(0);
 }
@@ -106,10 +128,13 @@ void Runner::execute_alone(uint32_t index) {
   }
 }
 
-void Runner::reset() {
+void Runner::start_reset() {
   buffers_.reset();
-  if (std::exchange(has_run_, true)) return;
-  commands_.arguments().refresh_all_textures(streams_[0].get());
+  if (!std::exchange(has_run_, true) || has_given_data_) commands_.arguments().refresh_all_textures(streams_[0].get());
+}
+
+void Runner::reset() {
+  start_reset();
   context_.synchronize(streams_[0].get());
 }
 

@@ -8,7 +8,6 @@
 #include "run/buffers.h"
 #include "run/commands.h"
 #include "run/executor.h"
-
 #include "run/modules.h"
 
 namespace ptxrun::run {
@@ -22,6 +21,13 @@ class Runner {
 
   // Each run starts from the initial data.
   Timing run();
+  // Where a buffer's final data is to go. It has the buffer's size.
+  struct Fetch {
+    uint32_t buffer = 0;
+    std::span<std::byte> to;
+  };
+  // A run with the least host work: it announces nothing, and untimed on one stream it waits for the device only once.
+  Timing run_and_fetch(std::span<const Fetch> fetches);
   // The total time of one run, in microseconds, without the untimed operations that it does not need. `prepare` is
   // called just before the timed ones. The final data means nothing afterwards.
   double sample(const std::function<void()>& prepare);
@@ -42,6 +48,7 @@ class Runner {
  private:
   void start_tracing();
   void fall_back_to_events(const std::string& reason, const std::string& hint = {});
+  void start_reset();
   void reset();
   void execute_alone(uint32_t index);
   Timing execute(const std::function<std::optional<Timing>()>& attempt);
@@ -57,6 +64,7 @@ class Runner {
   Buffers buffers_;
   Commands commands_;
   Method method_;
+  bool has_given_data_;
   std::optional<Diagnostic> timer_problem_;
   std::shared_ptr<cuda::ActivityTrace> trace_;
   std::optional<Executor> executor_;

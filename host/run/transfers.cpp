@@ -11,8 +11,6 @@ namespace {
 
 constexpr uint64_t kSlotBytes = 1 << 20;
 constexpr unsigned kMostSlots = 32;
-// Below this, the driver's own staging is quicker than pinning a slot.
-constexpr uint64_t kLeastForSlots = 256 << 10;
 
 class DeviceSource : public data::Source {
  public:
@@ -67,12 +65,23 @@ void Transfers::wait_for(const Slot& slot) const {
   context_.check(context_->EventSynchronize(slot.arrived.get()), "waiting for a copy");
 }
 
+void Transfers::start_upload(const data::Array& array, CUdeviceptr to) {
+  const uint64_t bytes = array.bytes();
+  if (bytes == 0 || !is_small(bytes) || array.source->memory() == nullptr) return upload(array, to);
+  context_.check(context_->MemcpyHtoDAsync(to, array.source->memory(), bytes, stream_), "copying data to the device");
+}
+
+void Transfers::start_download(CUdeviceptr from, std::span<std::byte> to) const {
+  if (to.empty()) return;
+  context_.check(context_->MemcpyDtoHAsync(to.data(), from, to.size(), stream_), "copying data from the device");
+}
+
 void Transfers::upload(const data::Array& array, CUdeviceptr to) {
   const uint64_t bytes = array.bytes();
   if (bytes == 0) return;
-  if (bytes < kLeastForSlots) {
+  if (is_small(bytes)) {
     const data::Array whole = data::in_memory(array);
-    context_.check(context_->MemcpyHtoDAsync(to, whole.source->memory(), bytes, stream_), "copying data to the device");
+    start_upload(whole, to);
     context_.synchronize(stream_);
     return;
   }
@@ -90,16 +99,15 @@ void Transfers::upload(const data::Array& array, CUdeviceptr to) {
 void Transfers::download(CUdeviceptr from, std::span<std::byte> to) {
   if (to.empty()) return;
   context_.make_current();
-  if (to.size() < kLeastForSlots) {
-    context_.check(context_->MemcpyDtoHAsync(to.data(), from, to.size(), stream_), "copying data from the device");
+  if (is_small(to.size())) {
+    start_download(from, to);
     context_.synchronize(stream_);
     return;
   }
   const Lease lease(*this);
   for (uint64_t offset = 0; offset < to.size(); offset += kSlotBytes) {
     const uint64_t size = std::min(kSlotBytes, to.size() - offset);
-    context_.check(context_->MemcpyDtoHAsync(lease.memory(), from + offset, size, stream_),
-                   "copying data from the device");
+    start_download(from + offset, {lease.memory(), size});
     wait_for(lease.slot());
     std::memcpy(&to[offset], lease.memory(), size);
   }

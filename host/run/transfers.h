@@ -21,6 +21,12 @@ class Transfers {
   void upload(const data::Array& array, CUdeviceptr to);
   void download(CUdeviceptr from, std::span<std::byte> to);
 
+  // These may return with a small copy only queued, so its host memory must last until the stream has been waited for.
+  void start_upload(const data::Array& array, CUdeviceptr to);
+  void start_download(CUdeviceptr from, std::span<std::byte> to) const;
+  // Whether the driver's own staging is quicker than that through pinned buffers.
+  static bool is_small(uint64_t bytes) { return bytes < (256 << 10); }
+
   // Device memory as an array. This object must outlive it.
   data::Array array_at(CUdeviceptr address, const data::Array& layout);
 

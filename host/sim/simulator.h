@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "cuda/driver.h"
 
@@ -12,8 +13,23 @@ struct Options {
   bool wide_vectors = true;   // Use AVX2 and FMA where the processor has them. Results are the same either way.
 };
 
-// The driver table of the simulated machine. As with libcuda, there is one machine for the process.
+// The driver table of the simulated machine. As with libcuda, the process has one, unless it makes private ones.
 const cuda::Driver& driver();
+
+struct Instance;
+
+// A machine that shares no memory, warning or fault with any other, and runs at the same time as they do. The thread
+// that makes it uses it from then on, and so does a thread that makes its context current.
+class PrivateMachine {
+ public:
+  PrivateMachine();
+  PrivateMachine(const PrivateMachine&) = delete;
+  PrivateMachine& operator=(const PrivateMachine&) = delete;
+  ~PrivateMachine();
+
+ private:
+  std::unique_ptr<Instance> instance_;
+};
 
 // Starts the machine afresh, as a new process would: no handles, no sticky error.
 void reset(const Options& options = {});

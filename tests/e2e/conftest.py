@@ -5,18 +5,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from devices import pytest_addoption, pytest_collection_modifyitems  # noqa: E402, F401
 from harness import ROOT, Ptxrun  # noqa: E402
-
-
-def pytest_addoption(parser):
-    parser.addoption("--device", choices=["cpu", "gpu"], default="cpu", help="where ptxrun runs kernels")
-
-
-def pytest_collection_modifyitems(config, items):
-    # Deselected rather than skipped, so that a skip always means that something is wrong.
-    other = "gpu" if config.getoption("device") == "cpu" else "simulator"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
-    items[:] = [item for item in items if not item.get_closest_marker(other)]
 
 
 @pytest.fixture

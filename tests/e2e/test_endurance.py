@@ -53,7 +53,6 @@ def test_wrong_indexing_on_a_huge_grid_does_not_pass(ptxrun, tmp_path):
     spec = example("matmul_f32")
     wrong = tmp_path / "wrong.ptx"
     wrong.write_text((ROOT / "ptx/matmul_naive.ptx").read_text().replace("%ctaid.y", "%ctaid.x"))
-    del spec["steps"][0]["threads"]
     spec["steps"][0] |= {"grid": [62500, 62500], "block": [4, 4]}
     outcome = ptxrun(spec, "--module", wrong, "--timeout", 15)
     outcome.assert_status(1, "mismatch")

@@ -10,6 +10,8 @@
 
 namespace ptxrun::sim {
 
+class Heap;
+
 // An address's high bits number its region, so a bounds check is one look-up. A region starts in the middle of its
 // range, so that an access just before it is still known to be its own.
 inline constexpr unsigned kRegionShift = 38;
@@ -62,6 +64,9 @@ struct Allocation {
 // Global memory. Addresses are never reused, so a stale pointer always faults.
 class AddressSpace {
  public:
+  // What kernels allocate from, while any module is loaded.
+  std::weak_ptr<Heap>& heap() { return heap_; }
+
   // Variables start as zeros, and other memory poisoned.
   uint64_t allocate(Allocation::Kind kind, uint64_t size);
   void release(uint64_t start);
@@ -91,6 +96,7 @@ class AddressSpace {
 
   std::vector<Allocation> allocations_;
   uint64_t device_bytes_ = 0;
+  std::weak_ptr<Heap> heap_;
 };
 
 }  // namespace ptxrun::sim

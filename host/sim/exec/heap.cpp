@@ -14,9 +14,8 @@ constexpr uint64_t kHeapGranule = 64;
 }  // namespace
 
 std::shared_ptr<Heap> Heap::of(AddressSpace& memory) {
-  static std::weak_ptr<Heap> latest;
-  std::shared_ptr<Heap> heap = latest.lock();
-  if (heap == nullptr || &heap->memory_ != &memory) latest = heap = std::make_shared<Heap>(memory);
+  std::shared_ptr<Heap> heap = memory.heap().lock();
+  if (heap == nullptr) memory.heap() = heap = std::make_shared<Heap>(memory);
   return heap;
 }
 

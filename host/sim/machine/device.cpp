@@ -102,6 +102,16 @@ void set_current_context(Machine& machine, CUcontext context) {
   caller().context = number;
 }
 
+void get_current_context(Machine& /*machine*/, CUcontext* context) {
+  answer(context, reinterpret_cast<CUcontext>(caller().context));
+}
+
+// A context tells which machine the thread is to use from now on.
+CUresult enter_context(CUcontext context) {
+  if (context != nullptr) choose_machine(reinterpret_cast<uintptr_t>(context));
+  return kEntry<set_current_context, Needs::initialisation>(context);
+}
+
 }  // namespace
 
 void add_device_entries(cuda::Driver& driver) {
@@ -113,7 +123,8 @@ void add_device_entries(cuda::Driver& driver) {
   driver.DeviceGetAttribute = kEntry<device_attribute, Needs::initialisation>;
   driver.DevicePrimaryCtxRetain = kEntry<retain_context, Needs::initialisation>;
   driver.DevicePrimaryCtxRelease = kEntry<release_context, Needs::context_release>;
-  driver.CtxSetCurrent = kEntry<set_current_context, Needs::initialisation>;
+  driver.CtxGetCurrent = kEntry<get_current_context, Needs::initialisation>;
+  driver.CtxSetCurrent = enter_context;
 }
 
 }  // namespace ptxrun::sim

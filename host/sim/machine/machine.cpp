@@ -24,16 +24,6 @@ uintptr_t new_handle_number() {
   return next += 16;
 }
 
-std::mutex& machine_mutex() {
-  static std::mutex mutex;
-  return mutex;
-}
-
-std::unique_ptr<Machine>& the_machine() {
-  static std::unique_ptr<Machine> machine = std::make_unique<Machine>(Options{});
-  return machine;
-}
-
 Caller& caller() {
   thread_local Caller state;
   return state;

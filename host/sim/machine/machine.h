@@ -166,9 +166,11 @@ struct Caller {
   std::optional<cuda::SimulatorHooks::Failure> failure;
 };
 
-// Held by every call, and so while work runs.
+// These two are of the machine that the calling thread uses. The mutex is held by every call, and so while work runs.
 std::mutex& machine_mutex();
 std::unique_ptr<Machine>& the_machine();
+// The private machine that has this context, or else the shared one.
+void choose_machine(uintptr_t context);
 Caller& caller();
 
 // What must hold before an entry's body runs.

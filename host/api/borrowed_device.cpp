@@ -1,0 +1,42 @@
+#include "api/borrowed_device.h"
+
+#include <map>
+#include <mutex>
+
+#include "app/device_choice.h"
+
+namespace ptxrun::api {
+namespace {
+
+// Held until the process ends, as CUDA's runtime holds it: making a context again would cost each open 0.1 s or more.
+const cuda::Context& lasting_context(const cuda::Device& device) {
+  static std::mutex mutex;
+  static auto* const contexts = new std::map<int, cuda::Context>;
+  const std::scoped_lock lock(mutex);
+  const cuda::ContextKeeper keeper(device.driver());
+  return contexts->try_emplace(device.ordinal(), device).first->second;
+}
+
+}  // namespace
+
+BorrowedDevice::Visit::Visit(const BorrowedDevice& device) {
+  if (!device.is_simulator()) keeper_.emplace(device.context().driver());
+  device.context().make_current();
+}
+
+BorrowedDevice::BorrowedDevice(const app::DeviceChoice& choice) {
+  const auto gpu = choice.kind != app::DeviceChoice::Kind::cpu ? app::find_device(choice) : std::nullopt;
+  if (gpu) {
+    context_ = &lasting_context(*gpu);
+  } else {
+    start_simulator();
+  }
+}
+
+void BorrowedDevice::start_simulator() {
+  simulated_.reset();
+  machine_.emplace();
+  context_ = &simulated_.emplace(app::simulated_device());
+}
+
+}  // namespace ptxrun::api

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "api/borrowed_device.h"
+#include "api/loaded_spec.h"
+
+namespace ptxrun::api {
+
+// What stands behind a handle. It loads the spec when first needed, and again after a change that the plan rests on.
+class Session {
+ public:
+  Session(spec::Spec spec, std::vector<std::string> params, const app::DeviceChoice& device);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  void set_option(std::string_view name, const std::string& value);
+  // Memory with no address removes the binding.
+  void bind_input(std::string_view buffer, std::span<const std::byte> memory);
+  void bind_output(std::string_view buffer, std::span<std::byte> memory);
+  void describe_input(std::string_view buffer, std::optional<data::Type> type, std::optional<data::Shape> shape);
+  void swap_module(std::optional<std::string> module, const std::string& file);
+
+  const plan::Plan& load();
+  // Returns the checks.
+  const std::vector<record::Check>& run();
+  record::Record record();
+
+ private:
+  void require_buffer(std::string_view name) const;
+  // Throws what is wrong with the overrides.
+  void try_overrides(const Settings& settings) const;
+  void unload();
+
+  spec::Spec spec_;
+  Settings settings_;
+  plan::GivenBuffers inputs_;
+  BoundOutputs outputs_;
+  BorrowedDevice device_;
+  record::Record opened_;
+  record::Record described_;  // By the last load.
+  std::unique_ptr<LoadedSpec> loaded_;
+  bool is_aimed_ = false;
+};
+
+}  // namespace ptxrun::api

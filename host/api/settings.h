@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "app/options.h"
+
+namespace ptxrun::api {
+
+// What a handle has been told. The defaults make a run as cheap as it can be.
+struct Settings {
+  app::Options options{.timer = run::Timer::none};
+  // Another thread's driver call could block on a gate.
+  bool uses_gate = false;
+  bool checks = true;
+  bool writes_outputs = false;
+
+  // By the names of ptxrun_set_option.
+  void set(std::string_view name, const std::string& value);
+};
+
+}  // namespace ptxrun::api
