@@ -37,12 +37,17 @@ def settings(params: dict[str, int]) -> list[str]:
     return [word for name, value in params.items() for word in ("--set", f"{name}={value}")]
 
 
+def output_of(command: list[str], **environment: str) -> str:
+    """Runs a command from the repository's root. It must succeed."""
+    result = subprocess.run(command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stdout[-2000:]}{result.stderr}")
+    return result.stdout
+
+
 def record_of(command: list[str]) -> Record:
     """Runs a command of ptxrun's, which must succeed."""
-    result = subprocess.run([*command, "--json", "-"], cwd=ROOT, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stderr}")
-    record: Record = json.loads(result.stdout)
+    record: Record = json.loads(output_of([*command, "--json", "-"]))
     return record
 
 
@@ -57,12 +62,7 @@ def cost_of(command: list[str], **environment: str) -> Cost:
     """What a whole process and its children take. It must succeed."""
     # A child of this interpreter would start with the interpreter's own peak.
     measuring = [sys.executable, "-IS", str(Path(__file__).with_name("measure.py")), *command]
-    result = subprocess.run(
-        measuring, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, check=False
-    )
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stdout}{result.stderr}")
-    return Cost(*map(float, result.stdout.splitlines()[-1].split()))
+    return Cost(*map(float, output_of(measuring, **environment).splitlines()[-1].split()))
 
 
 def run_example(program: Path, name: str, params: dict[str, int], *flags: str) -> Record:
