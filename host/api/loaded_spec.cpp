@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "record/overlap_analysis.h"
 #include "run/describe.h"
-#include "run/results.h"
 
 namespace ptxrun::api {
 namespace {
@@ -68,14 +67,16 @@ data::Array LoadedSpec::final_data(uint32_t buffer) {
 
 const std::vector<record::Check>& LoadedSpec::run() {
   timing_.reset();
-  checks_.clear();
   std::optional<run::Outputs> files;
   if (settings_.writes_outputs) files.emplace(plan_);
   // The checks read the inputs, which must then be overwritten last.
   are_fetched_ = !outputs_overlap_inputs();
-  timing_ = runner_.run_and_fetch(std::span(fetches_).first(are_fetched_ ? fetches_.size() : 0));
+  timing_ = runner_.run_and_fetch(std::span(fetches_).first(are_fetched_ ? fetches_.size() : 0), [this] {
+    checks_.clear();
+    if (settings_.checks) early_values_ = run::compute_early_values(plan_);
+  });
   const run::FinalData final = [this](uint32_t buffer) { return final_data(buffer); };
-  if (settings_.checks) checks_ = run::check_expectations(plan_, final);
+  if (settings_.checks) checks_ = run::check_expectations(plan_, final, early_values_);
   if (files) outputs_ = files->write(final);
   if (!are_fetched_) fetch_late();
   return checks_;

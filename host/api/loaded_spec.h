@@ -5,6 +5,7 @@
 
 #include "api/settings.h"
 #include "record/record.h"
+#include "run/results.h"
 #include "run/runner.h"
 
 namespace ptxrun::api {
@@ -40,6 +41,7 @@ class LoadedSpec {
   std::vector<run::Runner::Fetch> fetches_;
   bool are_fetched_ = false;
   std::optional<run::Timing> timing_;
+  run::EarlyValues early_values_;
   std::vector<record::Check> checks_;
   std::vector<record::Output> outputs_;
   record::Record warnings_;  // The simulator tells each only once.

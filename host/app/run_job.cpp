@@ -46,7 +46,9 @@ Job run_job(const Options& options) {
                               .repetitions = options.repeat.value_or(1),
                               .against = simulator ? &*simulator : nullptr,
                               .guard = options.guard};
-    run::run_plan(cuda::Context(device), plan, how, supervisor.announcer(), record);
+    cuda::Context context(device);
+    run::run_plan(context, plan, how, supervisor.announcer(), record);
+    context.skip_teardown();
     supervisor.collect_printed(record);
     if (!device.is_simulator()) run::warn_of_lost_printf(record.printed, record);
   };

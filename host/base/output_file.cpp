@@ -5,11 +5,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <filesystem>
+#include <vector>
 
+#include "base/arithmetic.h"
 #include "base/diagnostic.h"
+#include "base/file_mapping.h"
+#include "base/parallel.h"
 #include "base/paths.h"
 
 namespace ptxrun {
@@ -44,10 +49,10 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (error) fail();
 
   // A file with no name leaves nothing behind when the process is killed. Not every file system has them.
-  descriptor_ = Descriptor(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  descriptor_ = Descriptor(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
   if (!descriptor_ || access(path_through_proc(descriptor_).c_str(), F_OK) != 0) {
     const std::string draft = draft_name_beside(destination_);
-    descriptor_ = Descriptor(open(draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+    descriptor_ = Descriptor(open(draft.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     if (!descriptor_) fail();
     draft_ = draft;
   }
@@ -60,6 +65,31 @@ OutputFile::~OutputFile() {
 
 void OutputFile::append(std::string_view bytes) {
   if (!write_all(descriptor_.get(), bytes)) fail();
+}
+
+// A file system takes one write() to a file at a time, but lets every core fill mapped pages.
+bool OutputFile::append_in_parallel(uint64_t size, const Fill& fill) {
+  constexpr uint64_t kPieceBytes = 2 << 20;
+  constexpr unsigned kMostWorkers = 16;
+  if (destination_.empty() || size < 4 * kPieceBytes) return false;
+  const auto start = static_cast<uint64_t>(lseek(descriptor_.get(), 0, SEEK_CUR));
+  const FileMapping mapping(descriptor_, start + size);
+  if (!mapping) return false;
+  const auto write_piece = [&](uint64_t index) {
+    const uint64_t begin = std::max(start, index * kPieceBytes);
+    const uint64_t end = std::min(start + size, (index + 1) * kPieceBytes);
+    if (mapping.with_pages(begin, end, [&](std::span<std::byte> pages) { fill(begin - start, pages); })) return;
+    // An ordinary write either succeeds or says why not.
+    std::vector<std::byte> piece(end - begin);
+    fill(begin - start, piece);
+    write_at(begin, piece);
+  };
+  const uint64_t skipped = start / kPieceBytes;
+  parallel_for(
+      ceil_div(start + size, kPieceBytes) - skipped,
+      [&](uint64_t index, unsigned /*worker*/) { write_piece(skipped + index); }, std::min(core_count(), kMostWorkers));
+  if (lseek(descriptor_.get(), static_cast<off_t>(start + size), SEEK_SET) < 0) fail();
+  return true;
 }
 
 void OutputFile::write_at(uint64_t offset, std::span<const std::byte> bytes) {

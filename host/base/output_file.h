@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,10 @@ class OutputFile {
 
   const std::string& path() const { return path_; }
   void append(std::string_view bytes);
+  // Appends `size` bytes that `fill` makes, on all cores, straight into the file's pages. Pieces end on whole pages of
+  // the file. Returns false, having done nothing, where that is not possible or not worth it.
+  using Fill = std::function<void(uint64_t offset, std::span<std::byte> piece)>;
+  bool append_in_parallel(uint64_t size, const Fill& fill);
   // Safe from several threads at once.
   void write_at(uint64_t offset, std::span<const std::byte> bytes);
   void commit();

@@ -30,6 +30,8 @@ class Context {
     if (entry == nullptr) refuse_lacking(feature);
   }
 
+  // For a process that is about to end, which does the same work anyway.
+  void skip_teardown() { retained_.abandon(); }
   void make_current() const;
   void synchronize(CUstream stream) const;
   void record(const Event& event, CUstream stream) const;
@@ -50,6 +52,22 @@ class Context {
   Device device_;
   CUcontext handle_ = nullptr;
   PrimaryContext retained_;
+};
+
+// A context that serves spec after spec. The driver cuts small allocations from larger blocks, and frees a block with
+// its last allocation; mapping a pinned one again takes over a millisecond. So this holds a byte of each kind.
+class WarmContext : public Context {
+ public:
+  explicit WarmContext(const Device& device)
+      : Context(device),
+        on_device_(allocate(1, "small buffers")),
+        pinned_(allocate_pinned(1, "small buffers")),
+        mapped_(allocate_pinned(1, "the timing gate", CU_MEMHOSTALLOC_DEVICEMAP)) {}
+
+ private:
+  DeviceMemory on_device_;
+  PinnedMemory pinned_;
+  PinnedMemory mapped_;
 };
 
 // Gives the thread back the context that was current when this was made, or none.

@@ -24,6 +24,9 @@ class Handle {
     if (driver_ != nullptr) (driver_->*kRelease)(value_);
   }
 
+  // Leaves the object to the process's end.
+  void abandon() { driver_ = nullptr; }
+
   Value get() const { return value_; }
   explicit operator bool() const { return driver_ != nullptr; }
 

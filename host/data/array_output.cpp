@@ -118,7 +118,13 @@ ElementWriter writer_for(const Array& array, std::string_view extension) {
 void write_array(const Array& array, OutputFile& file) {
   const std::string extension = extension_of(file.path());
   if (extension == ".npy") file.append(npy_header(array.type, array.shape));
-  stream_out(array, writer_for(array, extension), [&](std::string_view bytes) { file.append(bytes); });
+  const ElementWriter writer = writer_for(array, extension);
+  // A .npy header is a multiple of 64 bytes, so pages hold whole elements.
+  const auto read = [&](uint64_t offset, std::span<std::byte> piece) {
+    array.source->read(offset / size_of(array.type), piece);
+  };
+  if (!writer && file.append_in_parallel(array.bytes(), read)) return;
+  stream_out(array, writer, [&](std::string_view bytes) { file.append(bytes); });
   if (extension == ".json") file.append(array.count() == 0 ? "[]\n" : "\n");
 }
 

@@ -78,10 +78,11 @@ Timing Runner::run() {
   return timing;
 }
 
-Timing Runner::run_and_fetch(std::span<const Fetch> fetches) {
+Timing Runner::run_and_fetch(std::span<const Fetch> fetches, const std::function<void()>& meanwhile) {
   const bool is_one_queue = method_.timer == Timer::none && streams_.size() == 1 && !plan_.operations.empty();
   std::vector<Fetch> remaining;
   const auto start_fetches = [&] {
+    meanwhile();
     for (const Fetch& fetch : fetches) {
       if (!is_one_queue || !buffers_.start_fetch(fetch.buffer, fetch.to)) remaining.push_back(fetch);
     }

@@ -27,7 +27,8 @@ class Runner {
     std::span<std::byte> to;
   };
   // A run with the least host work: it announces nothing, and untimed on one stream it waits for the device only once.
-  Timing run_and_fetch(std::span<const Fetch> fetches);
+  // It calls `meanwhile` once the steps are queued.
+  Timing run_and_fetch(std::span<const Fetch> fetches, const std::function<void()>& meanwhile);
   // The total time of one run, in microseconds, without the untimed operations that it does not need. `prepare` is
   // called just before the timed ones. The final data means nothing afterwards.
   double sample(const std::function<void()>& prepare);

@@ -48,6 +48,23 @@ TEST_F(Files, AppearWholeOrNotAtAll) {
   EXPECT_EQ(std::distance(fs::directory_iterator(path("new")), {}), 1);
 }
 
+TEST_F(Files, AreFilledInParallelBetweenOtherWrites) {
+  std::string body((9 << 20) + 5, '\0');
+  for (size_t at = 0; at < body.size(); at += 1021) body[at] = static_cast<char>(at % 251 + 1);
+  const auto fill = [&](uint64_t offset, std::span<std::byte> piece) {
+    body.copy(reinterpret_cast<char*>(piece.data()), piece.size(), offset);
+  };
+  OutputFile file(path("a"));
+  file.append("head");
+  EXPECT_FALSE(file.append_in_parallel(100, fill));
+  // It depends on the file system.
+  if (!file.append_in_parallel(body.size(), fill)) file.append(body);
+  file.append("tail");
+  file.commit();
+  EXPECT_TRUE(read_file(path("a"), 10 << 20) == "head" + body + "tail");
+  EXPECT_FALSE(OutputFile("/dev/null").append_in_parallel(body.size(), fill));
+}
+
 TEST_F(Files, KeepTheirLinksAndPermissions) {
   const fs::perms mine = fs::perms::owner_read | fs::perms::owner_write;
   fs::permissions(write("a", "old"), mine);

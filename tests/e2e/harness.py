@@ -101,11 +101,12 @@ def example(name, save=()):
     """A shipped spec as a dict to change and run from anywhere. The buffers in `save` are written as .npy."""
     folder = ROOT / "launch_specs"
     spec = json.loads((folder / f"{name}.json").read_text())
-    for key, module in spec["modules"].items():
-        if isinstance(module, str):
-            spec["modules"][key] = str((folder / module).resolve())
-        else:
-            module["files"] = [str((folder / file).resolve()) for file in module["files"]]
+    for modules in [part.get("modules", {}) for part in (spec, *spec.get("variants", {}).values())]:
+        for key, module in modules.items():
+            if isinstance(module, str):
+                modules[key] = str((folder / module).resolve())
+            else:
+                module["files"] = [str((folder / file).resolve()) for file in module["files"]]
     if save:
         spec["outputs"] = {buffer: f"{buffer}.npy" for buffer in save}
     return spec

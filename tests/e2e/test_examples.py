@@ -8,7 +8,7 @@ from harness import ROOT, example, on_gpu
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "launch_specs").glob("*.json"))
 NEED_A_GPU = {"cubin", "texture"}
-MATMUL_MODULES = ["ptx/matmul_naive.ptx", "ptx/matmul_tiled.ptx"]
+MATMUL_MODULES = ["ptx/matmul_naive.ptx", "ptx/matmul_tiled.ptx", "ptx/matmul_fast.ptx"]
 FLOATS_IN_A_GIB = 2**28
 
 
@@ -74,6 +74,25 @@ def test_matmul_f32_agrees_with_numpy(ptxrun, module, n):
     outcome.assert_passed()
     expected = outcome.array("a").astype(np.float64) @ outcome.array("b").astype(np.float64)
     np.testing.assert_allclose(outcome.array("c"), expected, rtol=0, atol=5e-7 * n, equal_nan=False)
+
+
+@pytest.mark.parametrize("n", [3, 128, 131, 148, on_gpu(1023), on_gpu(4100)])
+def test_the_fast_matmul_is_right_at_every_edge(ptxrun, n):
+    outcome = ptxrun(example("matmul_f32", save=["a", "b", "c"]), "--variant", "fast", "--guard", n=n)
+    outcome.assert_passed()
+    assert outcome.said("warning") == ""
+    expected = outcome.array("a").astype(np.float64) @ outcome.array("b").astype(np.float64)
+    np.testing.assert_allclose(outcome.array("c"), expected, rtol=0, atol=5e-7 * n, equal_nan=False)
+
+
+def test_the_fast_matmul_takes_unaligned_matrices(ptxrun):
+    spec = example("matmul_f32", save=["a", "b", "c"]) | {"expect": {}}
+    for buffer in spec["buffers"].values():
+        buffer["shape"] = ["n * n + 1"]
+    spec["steps"][0]["args"] = ["a[1:]", "b[1:]", "c[1:]", "n"]
+    outcome = ptxrun(spec, "--variant", "fast", n=20)
+    a, b, c = (outcome.array(name)[1:].reshape(20, 20) for name in "abc")
+    np.testing.assert_allclose(c, a @ b, atol=1e-5, equal_nan=False)
 
 
 def test_module_flag_swaps_the_kernel(ptxrun):

@@ -102,3 +102,14 @@ def test_text_in_both_directions(ptxrun, tmp_path, options):
     outcome = ptxrun(spec_with(x={"file": str(tmp_path / "x.txt"), "type": "f64"}) | {"outputs": {"x": "x.csv"}})
     outcome.assert_status(0, "ok")
     assert_same(np.loadtxt(outcome.out / "x.csv", delimiter=","), array)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "c16"])
+def test_a_large_array_passes_through_the_device_unchanged(ptxrun, tmp_path, dtype):
+    x = np.random.default_rng(1).integers(0, 256, (21 << 20) // np.dtype(dtype).itemsize + 3).astype(dtype)
+    np.save(tmp_path / "x.npy", x)
+    buffers = {"x": {"file": str(tmp_path / "x.npy")}, "y": {"type": x.dtype.name, "shape": ["len(x)"]}}
+    steps = [{"copy": "x", "to": "y"}]
+    outcome = ptxrun({"modules": {}, "buffers": buffers, "steps": steps, "outputs": {"x": "x.bin", "y": "y.npy"}})
+    assert np.array_equal(outcome.array("y"), x)
+    assert (outcome.out / "x.bin").read_bytes() == x.tobytes()

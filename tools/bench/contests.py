@@ -118,20 +118,33 @@ def files(bench: Bench) -> Iterator[Row]:
     yield Row("Its peak host memory", "MiB", peak_mib(ours), "a tiny run", peak_mib(tiny), excess=128)
 
 
-def launches(bench: Bench) -> Iterator[Row]:
+def launch_times(bench: Bench, busy: int) -> dict[str, float]:
     count, repeats = 10_000, 7
-    ours = bench.command("tools/bench/specs/launches.json", "--timer", "total", "--repeat", repeats)
+    ours = bench.command("tools/bench/specs/launches.json", "--set", f"busy={busy}", "--timer", "total", "--repeat", repeats)
     streams, graph, bare, cupy = bench.in_turns(
         recording(ours),
         recording([*ours, "--mode", "graph"]),
-        reporting(bench.by_hand("launcher", "launches", count, repeats)),
-        reporting([*PEERS, "launches", str(count), str(repeats)]),
+        reporting(bench.by_hand("launcher", "launches", count, busy, repeats)),
+        reporting([*PEERS, "launches", str(count), str(busy), str(repeats)]),
     )
-    loop, replay, building = (median_of(bare, key) / 1000 for key in ("streams", "graph", "building"))
-    yield Row("10,000 small launches, in streams", "ms", repetition_ms(streams), "a bare loop", loop, most=1.1)
-    yield Row("As a graph", "ms", repetition_ms(graph), "a bare graph", replay, most=1.1)
-    yield Row("", "ms", repetition_ms(graph), "CuPy's loop", median_of(cupy, "streams") / 1000, faster=10)
-    yield Row("Building that graph", "ms", median_of(graph, "graph_build_ms"), "a bare graph", building)
+    return {f"bare {key}": median_of(bare, key) / 1000 for key in ("streams", "graph", "building")} | {
+        "streams": repetition_ms(streams),
+        "graph": repetition_ms(graph),
+        "building": median_of(graph, "graph_build_ms"),
+        "cupy": median_of(cupy, "streams") / 1000,
+    }
+
+
+def launches(bench: Bench) -> Iterator[Row]:
+    ms = launch_times(bench, busy=1)
+    yield Row("10,000 empty launches, in streams", "ms", ms["streams"], "a bare loop", ms["bare streams"], most=1.1)
+    yield Row("As a graph", "ms", ms["graph"], "a bare graph", ms["bare graph"], most=1.1)
+    yield Row("", "ms", ms["graph"], "CuPy's loop", ms["cupy"], faster=10)
+    yield Row("Building that graph", "ms", ms["building"], "a bare graph", ms["bare building"])
+    # These include the kernel's own trip to memory, which depends on where its buffer lies.
+    ms = launch_times(bench, busy=10_000)
+    yield Row("The graph, with a load and a store in each", "ms", ms["graph"], "a bare graph", ms["bare graph"])
+    yield Row("", "ms", ms["graph"], "CuPy's loop", ms["cupy"])
 
 
 def pipeline(bench: Bench) -> Iterator[Row]:

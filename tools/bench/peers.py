@@ -56,17 +56,18 @@ def file_to_file(source: str, target: str) -> None:
     cupy.save(target, y)
 
 
-def launches(count: str, repeats: str) -> None:
+def launches(count: str, busy: str, repeats: str) -> None:
     affine = kernel_of("affine")
     x = load_cupy().zeros(32, np.float32)
-    arguments = (x, x, np.float32(1), np.float32(1), np.uint64(32))
+    idle, working = ((x, x, np.float32(1), np.float32(1), np.uint64(elements)) for elements in (0, 32))
+    calls = [idle] * (int(count) - int(busy)) + [working] * int(busy)
 
     def loop() -> None:
-        for _ in range(int(count)):
+        for arguments in calls:
             affine((1,), (32,), arguments)
 
     print(json.dumps({"streams": device_microseconds(loop, int(repeats))}))
-    assert x.get()[0] == int(count) * int(repeats)
+    assert x.get()[0] == int(busy) * int(repeats)
 
 
 def cublas(size: str, repeats: str) -> None:

@@ -27,8 +27,10 @@ def judge(row: Row) -> tuple[str, str, bool]:
         return f"{ratio:.2f} times as fast", f"at least {row.faster}", ratio >= row.faster
     if row.excess is not None:
         return f"{row.ours - row.theirs:.0f} {row.unit} more", f"at most {row.excess}", row.ours - row.theirs <= row.excess
+    if row.most is None and row.theirs > 2 * row.ours:
+        return f"{row.theirs / row.ours:.2f} times as fast", "", True
     ratio = row.ours / row.theirs
-    return f"{ratio:.2f} of it", "" if row.most is None else f"at most {row.most}", row.most is None or ratio <= row.most
+    return f"{ratio:.2f} times it", "" if row.most is None else f"at most {row.most}", row.most is None or ratio <= row.most
 
 
 def amount(value: float, unit: str) -> str:

@@ -84,7 +84,7 @@ class SuiteRun {
   void work(record::Record& record, const Supervisor& supervisor) const {
     constexpr uint64_t kStreams = 8;
     configure_driver(kStreams);
-    const cuda::Context kept_alive(device_or_simulator(options_.device, record));
+    const cuda::WarmContext kept_alive(device_or_simulator(options_.device, record));
     record.device = run::describe_device(kept_alive.device());
     supervisor.deliver(record);
     for (size_t index = next(); index < members_.size(); ++index) {

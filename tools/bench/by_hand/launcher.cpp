@@ -1,5 +1,5 @@
 // The throwaway launchers that ptxrun is held to. Run from the repository's root, as one of:
-//   launcher add | launcher launches COUNT REPEATS | launcher pipeline ELEMENTS CHUNKS ROUNDS REPEATS
+//   launcher add | launcher launches COUNT BUSY REPEATS | launcher pipeline ELEMENTS CHUNKS ROUNDS REPEATS
 // The last two print JSON, with times in microseconds.
 #include <string_view>
 
@@ -36,13 +36,15 @@ void add_two_integers() {
   std::printf("%d\n", values[2]);
 }
 
-void small_launches(int count, int repeats) {
+// All but the last `busy` launches return at once.
+void small_launches(int count, int busy, int repeats) {
   CUfunction affine = load_kernel("ptx/affine.ptx", "affine");
   CUstream stream = make_stream();
   const CUdeviceptr x = allocate(32 * sizeof(float));
   CHECK(cuMemsetD32Async(x, 0, 32, stream));
   const auto loop = [&] {
-    for (int k = 0; k < count; ++k) launch(affine, 32, 32, stream, x, x, 1.0F, 1.0F, size_t{32});
+    for (int k = 0; k < count; ++k)
+      launch(affine, 32, 32, stream, x, x, 1.0F, 1.0F, size_t{k < count - busy ? 0U : 32U});
   };
   const double streams = device_microseconds(repeats, stream, stream, loop);
 
@@ -60,7 +62,7 @@ void small_launches(int count, int repeats) {
 
   float total = 0;
   CHECK(cuMemcpyDtoH(&total, x, sizeof total));
-  require(total == static_cast<float>(2 * count * repeats), "each launch adds 1");
+  require(total == static_cast<float>(2 * busy * repeats), "each busy launch adds 1");
   std::printf("{\"streams\": %f, \"graph\": %f, \"building\": %f}\n", streams, replay, building);
 }
 
@@ -108,7 +110,7 @@ int main(int count, char** words) {
   if (job == "add") {
     add_two_integers();
   } else if (job == "launches") {
-    small_launches(number(2), number(3));
+    small_launches(number(2), number(3), number(4));
   } else {
     require(job == "pipeline", "reading the arguments");
     pipeline(number(2), number(3), number(4), number(5));
