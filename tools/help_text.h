@@ -13,7 +13,7 @@ inline constexpr std::string_view kFooter = R"(Examples:
   ptxrun launch_specs/pipeline.json --device cpu --json record.json
   ptxrun inspect kernel.ptx
   ptxrun init kernel.ptx > my_spec.json
-  ptxrun compare launch_specs/matmul_f32.json ptx/matmul_naive.ptx ptx/matmul_tiled.ptx
+  ptxrun compare launch_specs/matmul_f32.json naive tiled fast --set n=4000
   ptxrun check my_spec.json
   ptxrun run --help
 

@@ -8,6 +8,8 @@
 
 #include "app/status_line.h"
 #include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "record/message.h"
 
 namespace ptxrun::app {
@@ -31,7 +33,8 @@ constexpr std::chrono::seconds kQuietCompileTime(2);
 Error death_of_worker(const WorkerProcess::Ended& ended, const run::Activity& activity) {
   if (ended.signal == SIGKILL) {
     return {Status::error, "the worker process was killed while " + activity.text,
-            "the system does that when it runs out of memory"};
+            fmt::format("the system does that when it runs out of memory; the worker had up to {} of this machine's {}",
+                        format_bytes(ended.peak_bytes), format_bytes(host_memory_limit()))};
   }
   const std::string cause =
       ended.signal != 0 ? signal_name(ended.signal) : fmt::format("exit code {}", ended.exit_code);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,10 +121,12 @@ std::optional<WorkerProcess::Message> WorkerProcess::take_message() {
 
 WorkerProcess::Ended WorkerProcess::reap() {
   int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  rusage usage{};
+  while (wait4(pid_, &status, 0, &usage) < 0 && errno == EINTR) {
   }
   pid_ = 0;
-  return WIFSIGNALED(status) ? Ended{.signal = WTERMSIG(status)} : Ended{.exit_code = WEXITSTATUS(status)};
+  return {WIFSIGNALED(status) ? WTERMSIG(status) : 0, WEXITSTATUS(status),
+          static_cast<uint64_t>(usage.ru_maxrss) * 1024};
 }
 
 std::string signal_name(int signal) {

@@ -23,6 +23,7 @@ class WorkerProcess {
   struct Ended {
     int signal = 0;  // 0 if it exited by itself.
     int exit_code = 0;
+    uint64_t peak_bytes = 0;  // Of memory.
   };
   struct TimedOut {};
   struct Interrupted {

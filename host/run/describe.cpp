@@ -1,6 +1,7 @@
 #include "run/describe.h"
 
 #include <map>
+#include <mutex>
 
 #include "base/overloaded.h"
 #include "base/system.h"
@@ -50,6 +51,19 @@ void record_counts(cuda::SimulatorHooks& simulator, uint64_t tag, record::Operat
   operation.bytes_written = named_counts(profile.bytes_written);
 }
 
+record::Device query_device(const cuda::Device& device) {
+  return {.kind = device.is_simulator() ? "cpu" : "gpu",
+          .name = device.name(),
+          .driver = device.is_simulator() ? "simulator" : cuda::format_cuda_version(device.driver_version()),
+          .ordinal = static_cast<uint32_t>(device.ordinal()),
+          .architecture = fmt::format("sm_{}", device.architecture()),
+          .sm_count = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .memory_bytes = device.memory_bytes(),
+          .copy_engines = device.attribute(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT),
+          .peak_bytes_per_second = device.is_simulator() ? 0 : peak_bandwidth(device),
+          .clock_mhz = device.is_simulator() ? 0 : device.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000.0};
+}
+
 }  // namespace
 
 plan::DeviceLimits limits_of(const cuda::Device& device) {
@@ -68,16 +82,13 @@ plan::DeviceLimits limits_of(const cuda::Device& device) {
 }
 
 record::Device describe_device(const cuda::Device& device) {
-  return {.kind = device.is_simulator() ? "cpu" : "gpu",
-          .name = device.name(),
-          .driver = device.is_simulator() ? "simulator" : cuda::format_cuda_version(device.driver_version()),
-          .ordinal = static_cast<uint32_t>(device.ordinal()),
-          .architecture = fmt::format("sm_{}", device.architecture()),
-          .sm_count = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-          .memory_bytes = device.memory_bytes(),
-          .copy_engines = device.attribute(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT),
-          .peak_bytes_per_second = device.is_simulator() ? 0 : peak_bandwidth(device),
-          .clock_mhz = device.is_simulator() ? 0 : device.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000.0};
+  // The driver takes over a millisecond to tell the clocks, which is more than all the rest of a small spec's run.
+  static std::mutex mutex;
+  static std::map<std::pair<const cuda::Driver*, int>, record::Device> known;
+  const std::scoped_lock lock(mutex);
+  const std::pair key(&device.driver(), device.ordinal());
+  if (!known.contains(key)) known.emplace(key, query_device(device));
+  return known.at(key);
 }
 
 record::NamedValues describe_environment() {

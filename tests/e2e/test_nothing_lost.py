@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -103,7 +104,7 @@ def test_a_killed_worker_is_reported(ptxrun, tmp_path):
     process, worker = start_until(ptxrun, tmp_path, probe_spec(tmp_path, SPIN_10_SECONDS), "running 'probe'")
     with process:
         os.kill(worker, signal.SIGKILL)
-        assert "the worker process was killed while" in process.stderr.read()
+        assert re.search(r"was killed while .*\n.*had up to [\d.]+ MiB of this machine's", process.stderr.read())
     assert (process.returncode, (tmp_path / "y.npy").read_bytes()) == (4, EARLIER)
     assert json.loads((tmp_path / "record.json").read_text())["status"] == "error"
 
