@@ -64,6 +64,17 @@ find_test_python() {
   return 1
 }
 
+install_test_tools() {
+  local missing
+  install_build_tools
+  mapfile -t missing < <(
+    packages_for_commands git=git pkg-config=pkg-config dpkg-shlibdeps=dpkg-dev file=file
+    find_test_python >/dev/null || printf '%s\n' python3-pytest python3-numpy
+    command -v chromium >/dev/null || printf '%s\n' chromium fonts-dejavu-core
+  )
+  install_packages "${missing[@]}"
+}
+
 # Whether the build folder was configured for this checkout, rather than copied or moved here.
 is_configured() {
   local source

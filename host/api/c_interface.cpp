@@ -45,6 +45,12 @@ void note_failure(ptxrun_handle& handle) noexcept {
     } catch (const std::exception& error) {
       handle.diagnostics = Error(Status::error, fmt::format("an unexpected failure: {}", error.what())).diagnostics();
     }
+    if (handle.status == Status::fault && !(handle.session && handle.session->is_simulated())) {
+      handle.diagnostics.push_back(
+          make_diagnostic(Severity::note, {},
+                          "a GPU's fault is sticky: once any kernel has faulted, every CUDA call of the process fails",
+                          "restart the process"));
+    }
     handle.error = report::render_diagnostics(handle.diagnostics, {});
   } catch (...) {
     // Short enough to need no allocation.

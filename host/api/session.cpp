@@ -126,10 +126,8 @@ const std::vector<record::Check>& Session::run() {
   is_aimed_ = true;
   try {
     return loaded_->run();
-  } catch (Error& error) {
-    if (error.status() != Status::fault) throw;
-    if (!device_.is_simulator())
-      throw std::move(error).with_note({}, "a GPU's fault is sticky: no CUDA call of this process can succeed now");
+  } catch (const Error& error) {
+    if (error.status() != Status::fault || !is_simulated()) throw;
     loaded_.reset();
     device_.start_simulator();
     throw;

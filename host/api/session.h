@@ -23,6 +23,7 @@ class Session {
   void describe_input(std::string_view buffer, std::optional<data::Type> type, std::optional<data::Shape> shape);
   void swap_module(std::optional<std::string> module, const std::string& file);
 
+  bool is_simulated() const { return device_.is_simulator(); }
   const plan::Plan& load();
   // Returns the checks.
   const std::vector<record::Check>& run();

@@ -142,16 +142,16 @@ def in_a_new_process(code):
     return result.stdout
 
 
-def test_a_fault_is_an_exception(device, tmp_path):
+def test_a_fault_is_an_exception_and_sticky_only_on_a_gpu(device, tmp_path):
     shown = in_a_new_process(f"""
 import ptxrun
-try:
-    ptxrun.run("{write_spec(tmp_path, probe_spec(tmp_path, FAULT))}", device="{device}")
-except ptxrun.FaultError as error:
-    print(error.record["status"], error.record["device"]["kind"], error)
+for spec in ("{write_spec(tmp_path, probe_spec(tmp_path, FAULT))}", "{AFFINE}"):
+    try:
+        print(ptxrun.run(spec, device="{device}").record["status"])
+    except ptxrun.FaultError as error:
+        print(error.record["status"], error.record["device"]["kind"], "sticky" in str(error))
 """)
-    assert shown.startswith(f"fault {device}")
-    assert ("sticky" in shown) == (device == "gpu")
+    assert shown == ("fault gpu True\n" * 2 if device == "gpu" else "fault cpu False\nok\n")
 
 
 @pytest.mark.gpu
