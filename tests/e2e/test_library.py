@@ -35,5 +35,7 @@ def test_an_example_shows_the_error(ptxrun, name):
 
 @pytest.mark.simulator
 def test_it_exports_what_the_header_declares_and_no_more(ptxrun):
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", ptxrun.program.with_name("libptxrun.so.0")], text=True)
+    listing = subprocess.check_output(
+        ["nm", "-D", "--defined-only", ptxrun.program.with_name("libptxrun.so.0")], text=True
+    )
     assert {line.split()[-1] for line in listing.splitlines()} == set(re.findall(r"(ptxrun_\w+)\(", HEADER.read_text()))

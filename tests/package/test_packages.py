@@ -82,8 +82,8 @@ def test_the_man_page_has_each_command_and_its_flags(prefix):
     [("sw", "sweep"), ("test --ju", "--junit"), ("x.json --gu", "--guard"), ("--device = c", "cpu"), ("run x", "")],
 )
 def test_completion(typed, offered):
-    script = f"""source {ROOT}/tools/package/completion.bash; COMP_WORDS=(ptxrun {typed}); COMP_CWORD={len(typed.split())}
-    _ptxrun {BUILD}/ptxrun; echo "${{COMPREPLY[*]}}" """
+    script = f"""source {ROOT}/tools/package/completion.bash
+    COMP_WORDS=(ptxrun {typed}); COMP_CWORD={len(typed.split())}; _ptxrun {BUILD}/ptxrun; echo "${{COMPREPLY[*]}}" """
     assert output_of("bash", "-c", script).strip() == offered
 
 

@@ -120,7 +120,9 @@ def files(bench: Bench) -> Iterator[Row]:
 
 def launch_times(bench: Bench, busy: int) -> dict[str, float]:
     count, repeats = 10_000, 7
-    ours = bench.command("tools/bench/specs/launches.json", "--set", f"busy={busy}", "--timer", "total", "--repeat", repeats)
+    ours = bench.command(
+        "tools/bench/specs/launches.json", "--set", f"busy={busy}", "--timer", "total", "--repeat", repeats
+    )
     streams, graph, bare, cupy = bench.in_turns(
         recording(ours),
         recording([*ours, "--mode", "graph"]),
@@ -161,7 +163,9 @@ def many_specs(bench: Bench) -> Iterator[Row]:
     (bench.scratch / "suite").mkdir()
     expect = {"y": {"formula": "2 * x[i] + 1", "rtol": 1e-6}}
     specs = [
-        bench.affine_spec(f"suite/{k}", {"type": "f32", "shape": [1000 + k], "random": {"uniform": [0, 1]}}, expect=expect)
+        bench.affine_spec(
+            f"suite/{k}", {"type": "f32", "shape": [1000 + k], "random": {"uniform": [0, 1]}}, expect=expect
+        )
         for k in range(200)
     ]
     together, apart = [], 0.0
@@ -172,7 +176,7 @@ def many_specs(bench: Bench) -> Iterator[Row]:
 
 
 def arrays(bench: Bench) -> Iterator[Row]:
-    """ptxrun's side is a whole process, which also starts the GPU and moves the data. NumPy's is the operation alone."""
+    """ptxrun's side is a whole process, which also starts the GPU and moves the data. NumPy's is the operation."""
     layout = {"type": "f32", "shape": [GIB_OF_FLOATS]}
     uniform = layout | {"random": {"uniform": [0, 1]}}
     specs = {

@@ -39,7 +39,9 @@ def settings(params: dict[str, int]) -> list[str]:
 
 def output_of(command: list[str], **environment: str) -> str:
     """Runs a command from the repository's root. It must succeed."""
-    result = subprocess.run(command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, check=False
+    )
     if result.returncode != 0:
         sys.exit(f"{' '.join(command)} exited with {result.returncode}\n{result.stdout[-2000:]}{result.stderr}")
     return result.stdout

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs ptxrun on GPU 0 in turns with hand-written Driver API programs, CuPy and NumPy, and prints medians and ratios.
 
-It needs nvcc, CuPy, libptxrun.so.0 beside ptxrun, and 3 GiB in the temporary folder. It exits with 1 if a target is missed.
+It needs nvcc, CuPy, libptxrun.so.0 beside ptxrun, and 3 GiB in the temporary folder. A missed target gives exit 1.
 """
 
 import os
@@ -22,15 +22,14 @@ def build_by_hand(ptxrun: Path, folder: Path) -> None:
 
 def judge(row: Row) -> tuple[str, str, bool]:
     """The ratio as the target reads it, the target, and whether it is met."""
+    ratio, excess = row.ours / row.theirs, row.ours - row.theirs
     if row.faster is not None:
-        ratio = row.theirs / row.ours
-        return f"{ratio:.2f} times as fast", f"at least {row.faster}", ratio >= row.faster
+        return f"{1 / ratio:.2f} times as fast", f"at least {row.faster}", 1 / ratio >= row.faster
     if row.excess is not None:
-        return f"{row.ours - row.theirs:.0f} {row.unit} more", f"at most {row.excess}", row.ours - row.theirs <= row.excess
-    if row.most is None and row.theirs > 2 * row.ours:
-        return f"{row.theirs / row.ours:.2f} times as fast", "", True
-    ratio = row.ours / row.theirs
-    return f"{ratio:.2f} times it", "" if row.most is None else f"at most {row.most}", row.most is None or ratio <= row.most
+        return f"{excess:.0f} {row.unit} more", f"at most {row.excess}", excess <= row.excess
+    if row.most is not None:
+        return f"{ratio:.2f} times it", f"at most {row.most}", ratio <= row.most
+    return f"{1 / ratio:.2f} times as fast" if ratio < 0.5 else f"{ratio:.2f} times it", "", True
 
 
 def amount(value: float, unit: str) -> str:
@@ -46,7 +45,7 @@ def main() -> int:
     device = record_of([str(options.ptxrun), "devices"])["device"]
     if device["kind"] != "gpu":
         sys.exit("the suite needs a GPU")
-    print(f"{device['name']}, CUDA {device['driver']}, {len(os.sched_getaffinity(0))} cores, Linux {os.uname().release}\n")
+    print(f"{device['name']}, CUDA {device['driver']}, {len(os.sched_getaffinity(0))} cores\n")
     print("| Work | ptxrun | Beside | Its figure | ptxrun is | Target |\n|---|---|---|---|---|---|", flush=True)
     all_met = True
     with tempfile.TemporaryDirectory() as folder:

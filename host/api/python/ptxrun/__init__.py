@@ -12,7 +12,17 @@ from ._errors import Error, FaultError, InvalidError, MachineError, MismatchErro
 from ._library import library
 from ._session import Params, Path, Result, Session, Spec
 
-__all__ = ["EXAMPLES", "Error", "FaultError", "InvalidError", "MachineError", "MismatchError", "Result", "Session", "run"]
+__all__ = [
+    "EXAMPLES",
+    "Error",
+    "FaultError",
+    "InvalidError",
+    "MachineError",
+    "MismatchError",
+    "Result",
+    "Session",
+    "run",
+]
 __version__: str = library.ptxrun_version().decode()
 
 EXAMPLES = pathlib.Path(__file__).with_name("examples") / "launch_specs"
