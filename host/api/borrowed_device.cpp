@@ -21,7 +21,7 @@ const cuda::Context& lasting_context(const cuda::Device& device) {
 
 BorrowedDevice::Visit::Visit(const BorrowedDevice& device) {
   if (!device.is_simulator()) keeper_.emplace(device.context().driver());
-  device.context().make_current();
+  if (!keeper_ || keeper_->kept() != device.context().handle()) device.context().make_current();
 }
 
 BorrowedDevice::BorrowedDevice(const app::DeviceChoice& choice) {

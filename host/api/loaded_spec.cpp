@@ -32,7 +32,8 @@ LoadedSpec::LoadedSpec(const cuda::Context& context, const spec::Spec& spec, con
       settings_(settings),
       plan_(plan_with_inputs(context.device(), spec, settings.options, inputs, record)),
       runner_(context, plan_, [](const run::Activity& /*activity*/) {},
-              {settings.options.mode == app::Mode::graph, *settings.options.timer, settings.uses_gate}) {
+              {settings.options.mode == app::Mode::graph, *settings.options.timer, settings.uses_gate}),
+      early_values_(plan_) {
   run::record_loading(runner_.modules(), record);
   run::record_method(runner_, record);
 }
@@ -73,10 +74,10 @@ const std::vector<record::Check>& LoadedSpec::run() {
   are_fetched_ = !outputs_overlap_inputs();
   timing_ = runner_.run_and_fetch(std::span(fetches_).first(are_fetched_ ? fetches_.size() : 0), [this] {
     checks_.clear();
-    if (settings_.checks) early_values_ = run::compute_early_values(plan_);
+    if (settings_.checks) early_values_.compute();
   });
   const run::FinalData final = [this](uint32_t buffer) { return final_data(buffer); };
-  if (settings_.checks) checks_ = run::check_expectations(plan_, final, early_values_);
+  if (settings_.checks) checks_ = run::check_expectations(plan_, final, &early_values_);
   if (files) outputs_ = files->write(final);
   if (!are_fetched_) fetch_late();
   return checks_;

@@ -38,10 +38,10 @@ class LoadedSpec {
   Settings settings_;
   plan::Plan plan_;
   run::Runner runner_;
+  run::EarlyValues early_values_;
   std::vector<run::Runner::Fetch> fetches_;
   bool are_fetched_ = false;
   std::optional<run::Timing> timing_;
-  run::EarlyValues early_values_;
   std::vector<record::Check> checks_;
   std::vector<record::Output> outputs_;
   record::Record warnings_;  // The simulator tells each only once.

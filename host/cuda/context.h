@@ -32,6 +32,7 @@ class Context {
 
   // For a process that is about to end, which does the same work anyway.
   void skip_teardown() { retained_.abandon(); }
+  CUcontext handle() const { return handle_; }
   void make_current() const;
   void synchronize(CUstream stream) const;
   void record(const Event& event, CUstream stream) const;
@@ -73,14 +74,24 @@ class WarmContext : public Context {
 // Gives the thread back the context that was current when this was made, or none.
 class ContextKeeper {
  public:
-  explicit ContextKeeper(const Driver& driver) : driver_(driver) { driver.CtxGetCurrent(&kept_); }
+  explicit ContextKeeper(const Driver& driver) : driver_(driver), kept_(current()) {}
   ContextKeeper(const ContextKeeper&) = delete;
   ContextKeeper& operator=(const ContextKeeper&) = delete;
-  ~ContextKeeper() { driver_.CtxSetCurrent(kept_); }
+  ~ContextKeeper() {
+    if (current() != kept_) driver_.CtxSetCurrent(kept_);
+  }
+
+  CUcontext kept() const { return kept_; }
 
  private:
+  CUcontext current() const {
+    CUcontext context = nullptr;
+    driver_.CtxGetCurrent(&context);
+    return context;
+  }
+
   const Driver& driver_;
-  CUcontext kept_ = nullptr;
+  CUcontext kept_;
 };
 
 }  // namespace ptxrun::cuda

@@ -148,6 +148,15 @@ class alignas(64) Checker {
   Comparison result_;
 };
 
+// Setting up to stream a few elements costs several times more than comparing them.
+bool is_small_match(const Array& got, const Array& want, const Tolerance& tolerance) {
+  constexpr uint64_t kMostElements = 4096;
+  if (got.count() > kMostElements || got.source->memory() == nullptr || want.source->memory() == nullptr) return false;
+  std::vector<Miss> misses;
+  find_misses(got.type, got.source->memory(), want.source->memory(), got.count(), tolerance, misses);
+  return misses.empty();
+}
+
 Comparison merge_results(const std::vector<Checker>& checkers, const Shape& shape) {
   Comparison total{.map = MismatchMap(shape)};
   for (const Checker& checker : checkers) {
@@ -168,6 +177,8 @@ Comparison merge_results(const std::vector<Checker>& checkers, const Shape& shap
 
 Comparison compare(const Array& got, const Array& want, const Tolerance& tolerance, const Selection& selection) {
   const uint64_t count = got.count();
+  if (!selection.where && !selection.sample && is_small_match(got, want, tolerance))
+    return {.checked = count, .map = MismatchMap()};
   const uint64_t length = chunk_length(count, got.type);
   const uint64_t chunks = ceil_div(count, length);
   std::vector<Checker> checkers(std::min<uint64_t>(core_count(), chunks),

@@ -32,16 +32,8 @@ class Checker {
   record::Check check(const plan::Expectation& expectation, const data::Array* early) {
     const data::Array got = final_data_(expectation.buffer);
     record::Check check{.buffer = plan_.buffers[expectation.buffer].name, .elements = got.count()};
-    const data::Array want =
-        early != nullptr
-            ? *early
-            : std::visit(Overloaded{[](const data::Array& array) { return array; },
-                                    [&](const plan::Reference& other) {
-                                      return converted(reference(other.buffer, check), got.type,
-                                                       plan_.buffers[other.buffer].name);
-                                    },
-                                    [&](const spec::Formula& formula) { return evaluated(formula, check); }},
-                         expectation.wanted);
+    const data::Array late = early != nullptr ? data::Array{} : wanted(expectation, got.type, check);
+    const data::Array& want = early != nullptr ? *early : late;
     data::Selection selection{.sample = expectation.sample};
     if (expectation.where) selection.where = evaluated(*expectation.where, check).source;
     if (!check.problem.empty()) return check;
@@ -53,6 +45,16 @@ class Checker {
   }
 
  private:
+  data::Array wanted(const plan::Expectation& expectation, data::Type type, record::Check& check) const {
+    return std::visit(Overloaded{[](const data::Array& array) { return array; },
+                                 [&](const plan::Reference& other) {
+                                   return converted(reference(other.buffer, check), type,
+                                                    plan_.buffers[other.buffer].name);
+                                 },
+                                 [&](const spec::Formula& formula) { return evaluated(formula, check); }},
+                      expectation.wanted);
+  }
+
   // Two buffers that nothing wrote are equal, which would prove nothing.
   data::Array reference(uint32_t index, record::Check& check) const {
     const plan::Buffer& buffer = plan_.buffers[index];
@@ -89,33 +91,13 @@ void record_comparison(const data::Comparison& comparison, const data::Shape& sh
   }
 }
 
-EarlyValues compute_early_values(const plan::Plan& plan) {
-  constexpr uint64_t kMostBytes = 64 << 10;
-  EarlyValues early;
-  for (const plan::Expectation& expectation : plan.expectations) {
-    data::Array& values = early.emplace_back();
-    const auto* formula = std::get_if<spec::Formula>(&expectation.wanted);
-    const uint64_t size = plan.buffers[expectation.buffer].initial.bytes();
-    if (formula == nullptr || expectation.where || expectation.sample || size > kMostBytes ||
-        std::ranges::any_of(formula->inputs(), &spec::Formula::Input::is_final)) {
-      continue;
-    }
-    const data::Array lazy = formula->array(
-        [&](const spec::Formula::Input& input) { return plan.buffers[plan.buffer_indices.at(input.buffer)].initial; });
-    std::vector<std::byte> bytes(size);
-    located(expectation.span, [&] { read_all(lazy, bytes.data()); });
-    values = data::array_of(lazy.type, lazy.shape, std::move(bytes));
-  }
-  return early;
-}
-
 std::vector<record::Check> check_expectations(const plan::Plan& plan, const FinalData& final_data,
-                                              const EarlyValues& early) {
+                                              const EarlyValues* early) {
   Checker checker(plan, final_data);
   std::vector<record::Check> checks;
   checks.reserve(plan.expectations.size());
   for (const plan::Expectation& expectation : plan.expectations) {
-    const data::Array* values = !early.empty() && early[checks.size()].source ? &early[checks.size()] : nullptr;
+    const data::Array* values = early != nullptr ? early->of(checks.size()) : nullptr;
     checks.push_back(located(expectation.span, [&] { return checker.check(expectation, values); }));
   }
   return checks;

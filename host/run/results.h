@@ -7,19 +7,14 @@
 #include "base/output_file.h"
 #include "plan/plan.h"
 #include "record/record.h"
+#include "run/early_values.h"
 
 namespace ptxrun::run {
 
 using FinalData = std::function<data::Array(uint32_t buffer)>;
 
-// For each expectation, its values if they are few and known before the run ends. An array without a source otherwise.
-using EarlyValues = std::vector<data::Array>;
-
-// Lets the host do this part of the checks while the device works.
-EarlyValues compute_early_values(const plan::Plan& plan);
-
 std::vector<record::Check> check_expectations(const plan::Plan& plan, const FinalData& final_data,
-                                              const EarlyValues& early = {});
+                                              const EarlyValues* early = nullptr);
 
 // Fills in a check from the comparison of an array of this shape. A check that has a problem fails.
 void record_comparison(const data::Comparison& comparison, const data::Shape& shape, record::Check& check);

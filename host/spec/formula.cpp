@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <mutex>
 
 #include "base/diagnostic.h"
 #include "spec/batch.h"
@@ -43,7 +44,11 @@ class FormulaSource : public data::Source {
   void read(uint64_t first, std::span<std::byte> out) const override {
     constexpr size_t kLeastForBatch = 8;
     const size_t size = size_of(layout_.type);
-    BatchEvaluator batch(layout_, inputs_);
+    const std::unique_lock lock(kept_mutex_, std::try_to_lock);
+    BatchEvaluator fresh(layout_, inputs_);
+    // Planning reads two elements, and most sources are then read once.
+    constexpr uint64_t kReadsBeforeKeeping = 3;
+    BatchEvaluator& batch = lock && ++reads_ > kReadsBeforeKeeping ? kept_ : fresh;
     for (; !out.empty(); first += Column::kCapacity) {
       const std::span<std::byte> run = out.first(std::min(out.size(), Column::kCapacity * size));
       const bool suits_batch = !value_.imaginary && run.size() >= kLeastForBatch * size;
@@ -73,6 +78,10 @@ class FormulaSource : public data::Source {
   Value value_;
   data::Array layout_;
   std::deque<FormulaInput> inputs_;
+  // Allocating an evaluator's columns costs more than a short read, so one thread at a time reuses these.
+  mutable std::mutex kept_mutex_;
+  mutable BatchEvaluator kept_{layout_, inputs_};
+  mutable uint64_t reads_ = 0;
   uint64_t chain_ = 1;  // Reading and destroying recurse this deep.
 };
 
