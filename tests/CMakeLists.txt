@@ -35,3 +35,4 @@ foreach(fake fake_cuda fake_profiler)
   set_target_properties(${fake} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                                            CXX_VISIBILITY_PRESET default)
 endforeach()
+add_subdirectory(fuzz)

@@ -71,7 +71,7 @@ Watchdog::Verdict Watchdog::after_turn(std::span<const std::unique_ptr<Cluster>>
     }
   }
   if (interval_ == 0) {
-    interval_ = std::max(kStepsBeforeWatch, warps * kWarpStepsBeforeWatch);
+    interval_ = std::min(step_budget.load(), std::max(kStepsBeforeWatch, warps * kWarpStepsBeforeWatch));
     next_watch_ = steps + interval_;
   }
   if (steps < next_watch_) return Verdict::working;

@@ -1,0 +1,26 @@
+file(GLOB targets CONFIGURE_DEPENDS *_target.cpp)
+add_executable(ptxrun_fuzz main.cpp mutator.cpp ${targets})
+target_link_libraries(ptxrun_fuzz PRIVATE test_support ptxrun_app)
+
+if(PTXRUN_SANITIZE MATCHES "fuzzer")
+  target_compile_definitions(ptxrun_fuzz PRIVATE PTXRUN_LIBFUZZER)
+  target_link_options(ptxrun_fuzz PRIVATE -fsanitize=fuzzer)
+  # The targets' own branches are no guide to the product's.
+  target_compile_options(ptxrun_fuzz PRIVATE -fno-sanitize=fuzzer-no-link)
+  return()
+endif()
+
+# Without libFuzzer the program replays files, and fails unless each gets through its whole target.
+target_compile_options(ptxrun_fuzz PRIVATE -O0)
+function(ptxrun_replay target)
+  add_test(NAME fuzz_${target} COMMAND ptxrun_fuzz ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(fuzz_${target} PROPERTIES ENVIRONMENT PTXRUN_FUZZ_TARGET=${target})
+endfunction()
+
+ptxrun_replay(spec tests/fuzz/seeds/spec.json tests/cases/reduce/spec.json)
+ptxrun_replay(expression tests/fuzz/seeds/expression.txt)
+ptxrun_replay(ptx ptx/link_caller.ptx ptx/affine_sm90.cubin tests/ptx/images/zstd.fatbin)
+ptxrun_replay(npy tests/cases/constant_filter/taps.npy)
+ptxrun_replay(text tests/fuzz/seeds/table.txt)
+ptxrun_replay(record tests/fuzz/seeds/record.json tests/record/gpu_runs/chained_cupti.json)
+ptxrun_replay(simulator ptx/affine.ptx tests/fuzz/seeds/hopper.ptx)

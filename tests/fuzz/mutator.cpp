@@ -1,0 +1,89 @@
+#include "mutator.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/text.h"
+
+namespace ptxrun::fuzz {
+namespace {
+
+constexpr size_t kKeptLines = 512;
+constexpr std::string_view kEdgeNumbers =
+    "0 0 1 1 2 3 4 5 7 8 15 16 17 31 32 33 63 64 65 127 128 255 256 1023 1024 1025 4096 65535 65536 16777216 "
+    "2147483647 "
+    "2147483648 4294967295 4294967296 9007199254740993 72057594037927936 4611686018427387904 9223372036854775807 "
+    "9223372036854775808 18446744073709551615 -1 -2 -16 -2147483648 -9223372036854775808 0.5 -0.0 1e19 1e308 -1e308 "
+    "5e-324 null";
+
+bool is_word_letter(char letter) {
+  return std::isalnum(static_cast<uint8_t>(letter)) != 0 || letter == '_' || letter == '%' || letter == '$';
+}
+
+void replace_part(std::string& text, std::string_view part, const std::string& with) {
+  text.replace(static_cast<size_t>(part.data() - text.data()), part.size(), with);
+}
+
+}  // namespace
+
+Mutator::Mutator(std::string_view dictionary) : lines_(kKeptLines) {
+  for (const std::string_view line : split(dictionary, '\n')) {
+    if (line.size() <= 2) continue;
+    const std::string_view word = line.substr(1, line.size() - 2);
+    words_.emplace_back(word.substr(word.starts_with("\\\\") ? 1 : 0));
+  }
+  words_.emplace_back();
+}
+
+size_t Mutator::below(size_t bound) {
+  state_ = state_ * 6364136223846793005 + 1442695040888963407;
+  return (state_ >> 32) % bound;
+}
+
+std::string_view Mutator::any_word(std::string_view text) {
+  size_t begin = below(text.size());
+  while (begin < text.size() && !is_word_letter(text[begin])) ++begin;
+  size_t end = begin;
+  while (begin > 0 && is_word_letter(text[begin - 1])) --begin;
+  while (end < text.size() && is_word_letter(text[end])) ++end;
+  return text.substr(begin, end - begin);
+}
+
+std::string_view Mutator::any_number(std::string_view text) {
+  std::string_view word;
+  for (int attempt = 0; attempt < 16; ++attempt) {
+    word = any_word(text);
+    if (!word.empty() && std::isdigit(static_cast<uint8_t>(word[0])) != 0) break;
+  }
+  return word;
+}
+
+std::string_view Mutator::any_line(std::string_view text) {
+  const size_t end = std::min(text.find('\n', below(text.size())), text.size() - 1);
+  const size_t begin = text.substr(0, end).rfind('\n') + 1;
+  return text.substr(begin, end + 1 - begin);
+}
+
+bool Mutator::mutate(std::string& text, uint64_t seed) {
+  static const std::vector<std::string_view> numbers = split(kEdgeNumbers, ' ');
+  state_ = seed;
+  if (text.empty() || std::ranges::count(text, '\0') > std::ssize(text) / 8) return false;
+  lines_[below(kKeptLines)] = any_line(text);
+  const std::string_view word = any_word(text);
+  const std::string_view line = any_line(text);
+  const size_t choice = below(10);
+  if (choice < 3) {
+    replace_part(text, any_number(text), std::string(numbers[below(numbers.size())]));
+  } else if (choice < 5) {
+    replace_part(text, word, std::string(any_word(text)));
+  } else if (choice < 7) {
+    replace_part(text, word, words_[below(words_.size())]);
+  } else if (choice < 9) {
+    replace_part(text, line.substr(0, 0), choice == 7 ? lines_[below(kKeptLines)] : std::string(any_line(text)));
+  } else {
+    replace_part(text, line, "");
+  }
+  return true;
+}
+
+}  // namespace ptxrun::fuzz

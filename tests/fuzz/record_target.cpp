@@ -1,0 +1,65 @@
+#include <algorithm>
+
+#include "app/report_command.h"
+#include "record/json.h"
+#include "record/ranking.h"
+#include "report/change.h"
+#include "report/csv.h"
+#include "report/diagnostics.h"
+#include "report/page.h"
+#include "report/suite.h"
+#include "report/summary.h"
+#include "report/trace.h"
+#include "targets.h"
+
+namespace ptxrun::fuzz {
+namespace {
+
+void check_for_terminal(const std::string& text) {
+  const auto is_control = [](char letter) {
+    return (letter >= 0 && letter < ' ' && letter != '\n' && letter != '\t') || letter == '\x7F';
+  };
+  if (std::ranges::any_of(text, is_control)) check(false, "no control character reaches a terminal:\n" + text);
+}
+
+void render_everything(const record::Record& record) {
+  for (const bool verbose : {false, true}) {
+    const report::Style style{.verbose = verbose};
+    check_for_terminal(render_summary(record, style));
+    check_for_terminal(render_essentials(record, style));
+    check_for_terminal(render_diagnostics(record.diagnostics, style));
+    for (const record::Result& result : record.results) check_for_terminal(render_test(result, style));
+  }
+  check_for_terminal(report::render_change({}, record) + report::render_change(record, record));
+  check_for_terminal(report::render_junit(record));
+  report::render_csv(record);
+  report::render_trace(record);
+  report::render_page(record);
+}
+
+// An infinity is written as null, which reads as nothing where a number is optional. So the text settles in two turns.
+void check_round_trip(const record::Record& record) {
+  try {
+    const std::string saved = to_json(record::from_json(to_json(record), "saved"));
+    check(to_json(record::from_json(saved, "saved")) == saved, "a saved record reads back the same");
+  } catch (const Error& error) {
+    check(false, std::string("a saved record can be read: ") + error.what());
+  }
+}
+
+}  // namespace
+
+bool record_target(std::string_view input) {
+  const record::Record record = app::load_record(scratch_file("record.json", input));
+  render_everything(record);
+  check_round_trip(record);
+  if (record.command == "sweep" && record.campaign && record.campaign->shards > 1) {
+    record::Record other = record;
+    ++other.campaign->shard;
+    for (record::Result& result : other.results) ++result.index;
+    render_everything(record::merge_shards({record, other}, {"one", "other"}));
+  }
+  return true;
+}
+
+}  // namespace ptxrun::fuzz
