@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "ptx/cpp_name.h"
+#include "ptx/name_weight.h"
 
 namespace ptxrun::ptx {
 namespace {
@@ -31,7 +32,7 @@ std::string_view without_static_prefix(std::string_view name) {
   return !take_counted(rest).empty() && rest.size() > 2 ? rest.substr(2) : name;
 }
 
-// The system's demangler gives up on names of over 1,024 characters. Their start still tells what they are.
+// The start of a name that is too long or too costly to demangle still tells what it is.
 std::string leading_name(std::string_view mangled) {
   std::string_view rest = mangled.substr(2);
   const bool is_nested = rest.starts_with('N');
@@ -76,9 +77,11 @@ std::string demangle(std::string_view name) {
   std::string mangled(without_static_prefix(name));
   // Otherwise a kernel named "f" would be read as the type float.
   if (!mangled.starts_with("_Z")) return mangled;
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-                                                    std::free);
-  if (text) return text.get();
+  if (is_cheap_to_demangle(mangled)) {
+    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
+    if (text) return text.get();
+  }
   const std::string start = leading_name(mangled);
   return start.empty() ? std::string(name) : start;
 }

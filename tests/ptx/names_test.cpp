@@ -34,6 +34,41 @@ TEST(Names, Shortens) {
   for (const auto& [name, expected] : names) EXPECT_EQ(short_name(name), expected) << demangle(name);
 }
 
+// Parameters such as P<int, int>, P<P<int, int>, P<int, int> >, and so on.
+std::string doubling_types(size_t count) {
+  constexpr std::string_view kDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::string types = "1PIiiE";
+  for (size_t index = 0; index + 1 < count; ++index) {
+    const std::string last = std::string("S") + kDigits.at(index) + "_";
+    types += "S_I" + last + last + "E";
+  }
+  return types;
+}
+
+TEST(Names, DemanglesNamesThatGrowWithinReason) {
+  EXPECT_EQ(demangle("_Z1k" + doubling_types(2)), "k(P<int, int>, P<P<int, int>, P<int, int> >)");
+  EXPECT_EQ(demangle("_Z1k" + doubling_types(8)).size(), 4304);
+  EXPECT_EQ(
+      demangle("_Z3runIZ4hostIfEvPT_EUliE_JidEEvS1_DpT0_"),
+      "void run<host<float>(float*)::{lambda(int)#1}, int, double>(host<float>(float*)::{lambda(int)#1}, int, double)");
+  EXPECT_EQ(demangle("_Z1kIiENSt9enable_ifIXsr3std7is_sameIT_iEE5valueEvE4typeEv"),
+            "std::enable_if<std::is_same<int, int>::value, void>::type k<int>()");
+}
+
+TEST(Names, KeepsOnlyTheStartOfANameThatWouldNeverEnd) {
+  EXPECT_EQ(demangle("_Z1k" + doubling_types(36)), "k(...)");
+  std::string expansions;
+  std::string nested = "i";
+  for (int level = 0; level < 40; ++level) {
+    expansions += "Dp1QIT_";
+    nested = "Z1fI" + nested + "EvT_T_E1S";
+  }
+  EXPECT_EQ(demangle("_Z1kIJiiiiEEv" + expansions + std::string(40, 'E')), "k<...>(...)");
+  EXPECT_EQ(demangle("_Z1k" + nested), "k(...)");
+  // An empty pack prints nothing, but its pattern is searched.
+  EXPECT_EQ(demangle("_Z1kIJEEvDpFv" + doubling_types(36) + "T_E"), "k<...>(...)");
+}
+
 TEST(Names, TellsOverloadsApart) {
   const std::vector<std::string_view> names = {"_Z3addPKfi", "_Z3addPdj", "_Z3addv", "_Z6addendv"};
   EXPECT_THAT(match_name("add", names), ElementsAre(0, 1, 2));
