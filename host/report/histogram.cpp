@@ -33,7 +33,7 @@ std::string render_histogram(std::vector<double> microseconds) {
   const int digits = high - low < 1 ? 3 : static_cast<int>(high - low < 100);
   if (microseconds.front() < low) add_row("lower", std::ranges::lower_bound(microseconds, low));
   const auto edge = [&](size_t bin) {
-    return low + (high - low) * static_cast<double>(bin) / static_cast<double>(bins);
+    return std::lerp(low, high, static_cast<double>(bin) / static_cast<double>(bins));
   };
   for (size_t bin = 0; bin < bins; ++bin) {
     add_row(fmt::format("{:.{}f} µs", edge(bin), digits), bin + 1 < bins
