@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include "ptx/body.h"
@@ -70,7 +71,7 @@ struct Segment {
 
 // A function, as linked into one kernel. Each has registers of its own, so only recursion has to save any.
 struct Routine {
-  uint32_t entry = kNone;  // kNone if the kernel cannot call it.
+  uint32_t entry = 0;
   uint32_t frame_size = 0;
   Slot wide_rows = 0;
   Slot narrow_rows = 0;
@@ -81,8 +82,8 @@ struct Routine {
 // A kernel with all that it calls, ready to run.
 struct Program {
   const ptx::Module* module = nullptr;
-  uint32_t kernel = 0;            // Among the module's functions.
-  std::vector<Routine> routines;  // One for each of them.
+  uint32_t kernel = 0;                             // Among the module's functions.
+  std::unordered_map<uint64_t, Routine> routines;  // The kernel and those that it can call, by the same numbers.
   std::vector<Segment> segments;
   std::vector<std::vector<Slot>> slots;  // What Op::slots point into.
   std::vector<CacheLine> constants;

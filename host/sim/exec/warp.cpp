@@ -35,7 +35,7 @@ Warp::Warp(Block& block, unsigned index)
 
 void Warp::start() {
   const Program& program = block_->program();
-  const Routine& kernel = program.routines[program.kernel];
+  const Routine& kernel = program.routines.at(program.kernel);
   bases_ = {reinterpret_cast<const std::byte*>(registers_.data()),
             reinterpret_cast<const std::byte*>(program.constants.data())};
   // Nothing may depend on which block this worker ran before.

@@ -29,7 +29,7 @@ struct Parked {
 };
 
 struct CallFrame {
-  uint32_t routine = 0;
+  const Routine* routine = nullptr;
   uint32_t return_segment = 0;
   uint32_t caller_frame = 0;
   std::vector<uint64_t> saved_registers;  // Of an outer call of the same routine.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/text.h"
 #include "ptx/names.h"
 #include "sim/exec/block.h"
 #include "sim/isa/families.h"
@@ -16,6 +17,8 @@ namespace {
 using Flow = Decoder::Flow;
 
 constexpr size_t kDeepestCall = 1024;
+// Many branches can name one long list, and each has its own copy.
+constexpr uint64_t kMostBranchTargets = 4'000'000;
 
 void exit_threads(Warp& warp, const Op& /*op*/, Mask lanes) { warp.exit(lanes); }
 
@@ -63,10 +66,11 @@ void call(Warp& warp, const Op& op, Mask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     const uint64_t address = warp.source<uint64_t>(op.slots[0])[lane];
     const uint64_t index = address - kCodeWindow;
-    if (index >= program.routines.size() || index == program.kernel || program.routines[index].entry == kNone) {
+    const auto found = program.routines.find(index);
+    if (found == program.routines.end() || index == program.kernel) {
       warp.fault(op, lane, CUDA_ERROR_INVALID_PC, fmt::format("calls address {:#x}, which is not a function", address));
     }
-    const Routine& routine = program.routines[index];
+    const Routine& routine = found->second;
     std::vector<CallFrame>& calls = warp.calls(lane);
     uint32_t& frame = warp.result<uint32_t>(kFrameSlot)[lane];
     const uint32_t top = warp.source<uint32_t>(op.slots[1])[lane];
@@ -77,9 +81,8 @@ void call(Warp& warp, const Op& op, Mask lanes) {
     }
     warp.reserve_local(static_cast<uint32_t>(end));
     const bool recurs =
-        std::any_of(calls.rbegin(), calls.rend(), [&](const CallFrame& outer) { return outer.routine == index; });
-    calls.push_back({static_cast<uint32_t>(index), op.next, frame,
-                     recurs ? save_registers(warp, routine, lane) : std::vector<uint64_t>()});
+        std::any_of(calls.rbegin(), calls.rend(), [&](const CallFrame& outer) { return outer.routine == &routine; });
+    calls.push_back({&routine, op.next, frame, recurs ? save_registers(warp, routine, lane) : std::vector<uint64_t>()});
     frame = top;
     warp.resume(routine.entry, bit_of(lane));
   });
@@ -88,7 +91,7 @@ void call(Warp& warp, const Op& op, Mask lanes) {
 void return_to_caller(Warp& warp, const Op& /*op*/, Mask lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     const CallFrame& frame = warp.calls(lane).back();
-    restore_registers(warp, warp.block().program().routines[frame.routine], lane, frame.saved_registers);
+    restore_registers(warp, *frame.routine, lane, frame.saved_registers);
     warp.result<uint32_t>(kFrameSlot)[lane] = frame.caller_frame;
     warp.resume(frame.return_segment, bit_of(lane));
     warp.calls(lane).pop_back();
@@ -227,12 +230,10 @@ void decode_call(Decoder& decoder) {
   const size_t place = list_at(0) != nullptr ? 1 : 0;
   const ptx::Operand& target = decoder.operand(place);
   const LoadedModule& module = decoder.linker().module();
-  std::vector<uint32_t> callees = decoder.linker().pointed_to();
   const ptx::Function* callee = nullptr;
   const SystemCall* system_call = nullptr;
   if (target.kind == ptx::Operand::Kind::symbol && target.symbol.kind == ptx::Symbol::Kind::function) {
-    callees = {target.symbol.index};
-    callee = &module.declarations().functions[callees[0]];
+    callee = &module.declarations().functions[target.symbol.index];
     if (callee->is_kernel) decoder.invalid("it calls a kernel");
     if (!callee->is_defined()) system_call = find_system_call(callee->name);
     if (!callee->is_defined() && system_call == nullptr)
@@ -247,7 +248,8 @@ void decode_call(Decoder& decoder) {
   if (system_call != nullptr) {
     emit_system_call(decoder, *system_call, top, results, parameters);
   } else {
-    decoder.emit_exit(call, Flow::goes_on, {}, {decoder.source(target, kU64), top}).callees = std::move(callees);
+    decoder.emit_exit(call, Flow::goes_on, {}, {decoder.source(target, kU64), top}).callee =
+        callee != nullptr ? target.symbol.index : kAnyCallee;
   }
   for (const Argument& result : results) emit_transfer(decoder, result, decoder.stack_top(), false);
 }
@@ -295,8 +297,11 @@ void decode_brx(Decoder& decoder) {
   const ptx::Symbol list = decoder.operand(1).symbol;
   if (list.kind != ptx::Symbol::Kind::label || decoder.body().labels[list.index].targets.empty())
     decoder.invalid("it names no .branchtargets");
+  const std::vector<ptx::Symbol>& targets = decoder.body().labels[list.index].targets;
+  if (decoder.linker().count_branch_targets(targets.size()) > kMostBranchTargets)
+    decoder.unsupported(fmt::format("indexed branches with over {} targets in all", with_commas(kMostBranchTargets)));
   std::vector<uint32_t> table;
-  for (const ptx::Symbol& entry : decoder.body().labels[list.index].targets) table.push_back(decoder.label(entry));
+  for (const ptx::Symbol& entry : targets) table.push_back(decoder.label(entry));
   decoder.emit_exit(branch_by_index, Flow::leaves, {}, {decoder.source(0, kU32)}).table = std::move(table);
 }
 

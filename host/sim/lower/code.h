@@ -45,6 +45,9 @@ struct Step {
   Fusable fusable = Fusable::no;
 };
 
+// Of a call through a pointer.
+inline constexpr uint32_t kAnyCallee = kNone;
+
 struct CodeSegment {
   std::vector<Step> steps;
   Step exit;  // Its op's `next` is kNone if no lane goes on.
@@ -52,7 +55,7 @@ struct CodeSegment {
   std::vector<uint32_t> table;
   uint32_t instructions = 0;
   std::vector<const ptx::Instruction*> written;
-  std::vector<uint32_t> callees;       // Among the module's functions.
+  std::optional<uint32_t> callee;      // Among the module's functions, or kAnyCallee.
   std::optional<KernelError> refusal;  // Thrown if the segment can be reached.
 
   std::vector<uint32_t> successors() const;

@@ -31,8 +31,10 @@ Code Decoder::decode() && {
   const size_t count = body_.instructions.size();
   std::vector<uint32_t> segment_at(count + 1, kNone);
   std::vector<bool> is_target(count + 1);
+  std::vector<bool> is_named(body_.labels.size());
   for_each_symbol(body_, [&](const ptx::Instruction& /*user*/, const ptx::Operand& operand) {
-    if (operand.symbol.kind != ptx::Symbol::Kind::label) return;
+    if (operand.symbol.kind != ptx::Symbol::Kind::label || is_named[operand.symbol.index]) return;
+    is_named[operand.symbol.index] = true;
     const ptx::Label& named = body_.labels[operand.symbol.index];
     is_target[named.instruction] = true;
     for (const ptx::Symbol& entry : named.targets) {

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <set>
+#include <utility>
 
+#include "ptx/linked_code.h"
 #include "sim/lower/decoder.h"
 
 namespace ptxrun::sim {
@@ -24,6 +27,12 @@ uint32_t append_variable(const ptx::Variable& variable, uint32_t& size, uint32_t
   }
   size = static_cast<uint32_t>(offset + variable.size);
   return static_cast<uint32_t>(offset);
+}
+
+bool calls_through_pointer(const ptx::Instruction& instruction) {
+  const ptx::Operand* target = ptx::call_target(instruction);
+  return target != nullptr &&
+         (target->kind != ptx::Operand::Kind::symbol || target->symbol.kind != ptx::Symbol::Kind::function);
 }
 
 }  // namespace
@@ -49,14 +58,15 @@ void Linker::link() {
     order_segments(code);
     for (const CodeSegment& segment : code.segments) {
       if (segment.refusal) throw KernelError(*segment.refusal);
-      for (const uint32_t callee : segment.callees) {
+      if (!segment.callee) continue;
+      for (const uint32_t callee :
+           *segment.callee == kAnyCallee ? std::exchange(pointed_to_, {}) : std::vector{*segment.callee}) {
         if (seen.insert(callee).second) functions.push_back(callee);
       }
     }
     contract(code);
   }
   // Callees come first, so that lanes in a call catch up with those that skipped it.
-  program_.routines.resize(program_.module->functions.size());
   for (size_t index = codes.size(); index-- > 0;) append(functions[index], codes[index]);
 }
 
@@ -96,10 +106,14 @@ void Linker::survey() {
     if (takes_address) pointed_to.insert(function);
     if (seen.insert(function).second) pending.push_back(function);
   };
-  for (const uint32_t function : module_.tabled_functions()) mention(function, true);
+  bool has_tables = false;
   while (!pending.empty()) {
     const ptx::Body& body = module_.body(pending.back());
     pending.pop_back();
+    if (!has_tables && std::ranges::any_of(body.instructions, calls_through_pointer)) {
+      has_tables = true;
+      for (const uint32_t function : module_.tabled_functions()) mention(function, true);
+    }
     for_each_symbol(body, [&](const ptx::Instruction& instruction, const ptx::Operand& operand) {
       const auto [kind, index] = operand.symbol;
       has_tiles |= kind == ptx::Symbol::Kind::special && operand.name == kTileScratchRegister;

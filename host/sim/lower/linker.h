@@ -30,8 +30,8 @@ class Linker {
   uint32_t shared_address(const ptx::Variable& variable) const;
   // 0 if the kernel has no use for it.
   uint32_t tile_scratch() const { return tile_scratch_; }
-  // The functions that a call through a pointer might reach.
-  const std::vector<uint32_t>& pointed_to() const { return pointed_to_; }
+  // Returns the total so far.
+  uint64_t count_branch_targets(uint64_t more) { return branch_targets_ += more; }
 
  private:
   void lay_out_parameters();
@@ -44,7 +44,8 @@ class Linker {
   Program& program_;
   std::map<std::pair<File, uint64_t>, Slot> constants_;
   std::map<const ptx::Variable*, uint32_t> shared_addresses_;
-  std::vector<uint32_t> pointed_to_;
+  std::vector<uint32_t> pointed_to_;  // The functions that a call through a pointer might reach.
+  uint64_t branch_targets_ = 0;
   uint32_t tile_scratch_ = 0;
 };
 

@@ -34,6 +34,7 @@ void LoadedModule::place_variables() {
         memory_.allocate(is_constant ? Allocation::Kind::constant : Allocation::Kind::variable, variable.size);
     memory_.name(address, std::string(variable.name), variable.type.size);
     addresses_[&variable] = address;
+    if (is_constant) constant_bytes_ += variable.size;
   };
   std::ranges::for_each(declarations().variables, place);
   for (const ptx::Variable& variable : declarations().variables) initialise(variable, {});

@@ -23,6 +23,7 @@ class LoadedModule {
   Heap& heap() const { return *heap_; }
   // Of a .global or .const variable, in the module or in a body; 0 for any other.
   uint64_t address_of(const ptx::Variable& variable) const;
+  uint64_t constant_bytes() const { return constant_bytes_; }
   // The functions whose addresses are in initialisers.
   const std::vector<uint32_t>& tabled_functions() const { return tabled_functions_; }
 
@@ -39,6 +40,7 @@ class LoadedModule {
   std::shared_ptr<Heap> heap_;
   std::map<const ptx::Variable*, uint64_t> addresses_;
   std::vector<uint32_t> tabled_functions_;
+  uint64_t constant_bytes_ = 0;
 };
 
 }  // namespace ptxrun::sim

@@ -7,6 +7,11 @@
 namespace ptxrun::sim {
 namespace {
 
+// Many registers that are live across many segments would take quadratic time to follow. After this many edges, the
+// rest keep their rows for the whole function.
+constexpr uint64_t kWalkAllowance = 1 << 20;
+constexpr uint64_t kWalkForEachStep = 64;
+
 enum class Touch : uint8_t { read, partial_write, write };
 
 // Calls `visit(register, touch, step)` in the order of execution. The exit is the last step.
@@ -55,13 +60,19 @@ std::vector<Lifetime> find_lifetimes(const Code& code) {
   // Walks back from each read to the writes that it may see.
   std::vector<std::vector<uint32_t>> exposed = exposed_reads(code);
   std::vector<uint32_t> stops_walk_of(count, kNone);
+  uint64_t walked = 0;
   for (uint32_t reg = 0; reg < lifetimes.size(); ++reg) {
     std::vector<uint32_t>& pending = exposed[reg];
+    if (!pending.empty() && walked > kWalkAllowance + kWalkForEachStep * starts.back()) {
+      lifetimes[reg] = {0, starts.back()};
+      continue;
+    }
     for (const uint32_t at : writers[reg]) stops_walk_of[at] = reg;
     while (!pending.empty()) {
       const uint32_t at = pending.back();
       pending.pop_back();
       lifetimes[reg].include(starts[at]);
+      walked += predecessors[at].size();
       for (const uint32_t before : predecessors[at]) {
         lifetimes[reg].include(starts[before + 1] - 1);
         if (std::exchange(stops_walk_of[before], reg) != reg) pending.push_back(before);

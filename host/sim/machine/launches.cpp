@@ -10,13 +10,6 @@
 namespace ptxrun::sim {
 namespace {
 
-uint64_t constant_bytes(const ptx::Module& module) {
-  uint64_t total = 0;
-  for (const ptx::Variable& variable : module.variables)
-    total += variable.space == ptx::Space::constant ? variable.size : 0;
-  return total;
-}
-
 int64_t function_attribute(const Kernel& kernel, CUfunction_attribute attribute) {
   const Program& program = *kernel.program;
   const Dim3 cluster = program.function().required_cluster.value_or(Dim3{});
@@ -26,9 +19,9 @@ int64_t function_attribute(const Kernel& kernel, CUfunction_attribute attribute)
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
       return program.static_shared_bytes;
     case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES:
-      return static_cast<int64_t>(constant_bytes(*program.module));
+      return static_cast<int64_t>(kernel.module->constant_bytes());
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
-      return program.routines[program.kernel].frame_size;
+      return program.routines.at(program.kernel).frame_size;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
       return kArchitecture;
