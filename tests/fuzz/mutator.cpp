@@ -1,6 +1,7 @@
 #include "mutator.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/text.h"
@@ -8,7 +9,7 @@
 namespace ptxrun::fuzz {
 namespace {
 
-constexpr size_t kKeptLines = 512;
+constexpr size_t kKeptPieces = 512;
 constexpr std::string_view kEdgeNumbers =
     "0 0 1 1 2 3 4 5 7 8 15 16 17 31 32 33 63 64 65 127 128 255 256 1023 1024 1025 4096 65535 65536 16777216 "
     "2147483647 "
@@ -26,7 +27,7 @@ void replace_part(std::string& text, std::string_view part, const std::string& w
 
 }  // namespace
 
-Mutator::Mutator(std::string_view dictionary) : lines_(kKeptLines) {
+Mutator::Mutator(std::string_view dictionary) : lines_(kKeptPieces), items_(kKeptPieces) {
   for (const std::string_view line : split(dictionary, '\n')) {
     if (line.size() <= 2) continue;
     const std::string_view word = line.substr(1, line.size() - 2);
@@ -64,24 +65,45 @@ std::string_view Mutator::any_line(std::string_view text) {
   return text.substr(begin, end + 1 - begin);
 }
 
+// An operand, or a JSON value, with any brackets that it opens.
+std::string_view Mutator::any_item(std::string_view text) {
+  const size_t begin = std::min(text.find(' ', below(text.size())), text.size() - 1) + 1;
+  size_t end = begin;
+  for (int depth = 0; end < text.size(); ++end) {
+    const auto is_among = [&](std::string_view marks) { return marks.find(text[end]) != std::string_view::npos; };
+    if (depth == 0 && is_among(",:;\n)]}")) break;
+    depth += static_cast<int>(is_among("([{")) - static_cast<int>(is_among(")]}"));
+  }
+  return text.substr(begin, end - begin);
+}
+
 bool Mutator::mutate(std::string& text, uint64_t seed) {
   static const std::vector<std::string_view> numbers = split(kEdgeNumbers, ' ');
   state_ = seed;
   if (text.empty() || std::ranges::count(text, '\0') > std::ssize(text) / 8) return false;
-  lines_[below(kKeptLines)] = any_line(text);
+  lines_[below(kKeptPieces)] = any_line(text);
+  items_[below(kKeptPieces)] = any_item(text);
   const std::string_view word = any_word(text);
+  const std::string_view item = any_item(text);
   const std::string_view line = any_line(text);
-  const size_t choice = below(10);
-  if (choice < 3) {
-    replace_part(text, any_number(text), std::string(numbers[below(numbers.size())]));
-  } else if (choice < 5) {
+  const std::string other_item(below(2) == 0 ? any_item(text) : items_[below(kKeptPieces)]);
+  const size_t choice = below(16);
+  if (choice < 4) {
+    replace_part(text, choice == 0 ? item : any_number(text), std::string(numbers[below(numbers.size())]));
+  } else if (choice < 6) {
     replace_part(text, word, std::string(any_word(text)));
-  } else if (choice < 7) {
-    replace_part(text, word, words_[below(words_.size())]);
   } else if (choice < 9) {
-    replace_part(text, line.substr(0, 0), choice == 7 ? lines_[below(kKeptLines)] : std::string(any_line(text)));
+    replace_part(text, word, (choice == 6 ? std::string(word) + "." : "") + words_[below(words_.size())]);
+  } else if (choice < 13) {
+    replace_part(text, item, (choice == 9 ? std::string(item) + ", " : "") + other_item);
+  } else if (choice < 15) {
+    replace_part(text, line.substr(0, 0), choice == 13 ? lines_[below(kKeptPieces)] : std::string(any_line(text)));
   } else {
-    replace_part(text, line, "");
+    // With the dot before a modifier, or the comma before an item.
+    const std::string_view part = std::array{word, item, line}.at(below(3));
+    const auto at = static_cast<size_t>(part.data() - text.data());
+    const size_t before = std::min<size_t>(at, part == line ? 0 : part == word ? 1 : 2);
+    text.erase(at - before, before + part.size());
   }
   return true;
 }

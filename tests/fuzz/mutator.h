@@ -7,7 +7,7 @@
 
 namespace ptxrun::fuzz {
 
-// Changes text a word, a number or a line at a time. Changes to single bytes seldom get past a parser.
+// Changes text a word, an item or a line at a time. Changes to single bytes seldom get past a parser.
 class Mutator {
  public:
   // `dictionary` is in libFuzzer's format.
@@ -20,11 +20,13 @@ class Mutator {
   size_t below(size_t bound);
   std::string_view any_word(std::string_view text);
   std::string_view any_number(std::string_view text);
+  std::string_view any_item(std::string_view text);
   std::string_view any_line(std::string_view text);
 
   uint64_t state_ = 0;
   std::vector<std::string> words_;
-  std::vector<std::string> lines_;  // From earlier inputs.
+  std::vector<std::string> lines_;  // These two are from earlier inputs.
+  std::vector<std::string> items_;
 };
 
 }  // namespace ptxrun::fuzz

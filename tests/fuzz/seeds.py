@@ -26,6 +26,18 @@ RIG = """.visible .entry k(.param .u64 out) {
 .reg .pred %p<8>; .reg .b16 %h<8>; .reg .b32 %r<8>; .reg .b64 %d<8>;
 ld.param.u64 %d0, [out]; mov.u32 %r0, %tid.x; mad.wide.u32 %d1, %r0, 8, %d0;
 """
+# The registers that forms take for granted.
+PLACES = {
+    "global": ".reg .b64 %global;mov.b64 %global,%in;",
+    "generic": ".reg .b64 %generic;mov.b64 %generic,%in;",
+    "(generic_)?shared": ".shared .align 16 .b8 s[1024];.reg .b32 %shared;mov.u32 %shared,s;"
+    "mad.lo.u32 %shared,%word,16,%shared;",
+    "generic_shared": ".reg .b64 %generic_shared;cvt.u64.u32 %generic_shared,%shared;"
+    "cvta.shared.u64 %generic_shared,%generic_shared;",
+    "(x|y|old)": ".reg .b128 %x,%y,%old;",
+    "(lower|half_warp)": ".reg .pred %lower;.reg .b32 %half_warp;and.b32 %word,%word,16;setp.eq.u32 %lower,%word,0;"
+    "selp.b32 %half_warp,0xffff,0xffff0000,%lower;",
+}
 
 
 def files(*patterns):
@@ -84,12 +96,23 @@ def ptx():
         yield from re.findall(rb"\b_Z[A-Za-z0-9_]+?(?=_param_|\b)", text)
 
 
+def module_of(forms):
+    """Much shorter than the tests' own, so that most changes fall on the forms."""
+    code = "".join(f"{form.code.strip()}\n" for form in forms).replace("; ", ";\n")
+    lines = [".entry k(.param .u64 p){.reg .b64 %in;.reg .b32 %word;ld.param.u64 %in,[p];"]
+    lines += ["mov.u32 %word,%tid.x;mad.wide.u32 %in,%word,16,%in;"]
+    lines += [text for name, text in PLACES.items() if re.search(rf"%{name}\b", code)]
+    lines += [runner.load(name, row % 8) for row, name in enumerate(runner.operands_of(forms))]
+    lines += [runner.declare(name, int(name[2:])) for name in sorted({name for form in forms for name in form.results})]
+    return runner.HEADER + "".join(lines) + "\n" + code + "}"
+
+
 def simulator():
     yield from modules()
     for family in families.FAMILIES:
         forms = list(answers.recorded(family))
-        for start in range(0, len(forms), 8):
-            yield runner.module(forms[start : start + 8]).replace("; ", ";\n")
+        for start in range(0, len(forms), 6):
+            yield module_of(forms[start : start + 6])
     for forms in matrix_forms.FAMILIES.values():
         for form in list(forms())[::5]:
             kernel = matrix_forms.kernel("k", form.code, form.threads)
