@@ -30,6 +30,14 @@ TEST(AsyncCopy, FillsWhatTheSourceLacksWithZeros) {
   EXPECT_EQ(copied("[%d3], 16, %p1"), 0);
 }
 
+TEST(AsyncCopy, FaultsAtOnceOnABulkCopyThatNoSharedMemoryHolds) {
+  EXPECT_THAT(Rig().fault_of(
+                  "mbarrier.init.shared.b64 [to], 1; cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                  " [to+16], [large], 1048576, [to];",
+                  1, ".global .align 16 .b8 large[1048576]; .shared .align 16 .b8 to[32];"),
+              HasSubstr("copies 1048576 bytes, more than shared memory holds"));
+}
+
 TEST(AsyncCopy, NamesItsOwnLineInAFault) {
   EXPECT_THAT(Rig().fault_of("cp.async.cg.shared.global [to+32], [from], 16;\ncp.async.wait_all;", 1, kCopyPlaces),
               HasSubstr("k.ptx:2: kernel k, block (0, 0, 0), thread (0, 0, 0): writes 16 bytes at byte 32 of shared"));

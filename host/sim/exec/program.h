@@ -28,6 +28,7 @@ inline constexpr Slot kFirstFreeSlot = 576;
 
 // As on an H100, the first KiB of shared memory is not the kernel's.
 inline constexpr uint32_t kSharedStart = 1024;
+inline constexpr uint32_t kMostSharedBytes = 228 * 1024;
 inline constexpr uint32_t kSharedGranule = 128;  // What a block's share is rounded up to.
 inline constexpr uint32_t kLocalLimit = 512 * 1024;
 inline constexpr uint32_t kNone = UINT32_MAX;

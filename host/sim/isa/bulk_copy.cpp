@@ -55,7 +55,8 @@ void copy_bytes(const Issuer& issuer) {
     std::byte* const target = issuer.locate({ptx::Space::global, issuer.wide(kTarget), size, kChunk}, use_of(op));
     return reduce_into(target, {source, size}, reduction_of(op), type);
   }
-  if (size >> kRankShift != 0) issuer.fault(fmt::format("copies {} bytes, more than shared memory holds", size));
+  // Thousands of copies can be in flight, each with its own bytes.
+  if (size > kMostSharedBytes) issuer.fault(fmt::format("copies {} bytes, more than shared memory holds", size));
   deliver_to_blocks(issuer, size, [issuer, type, bytes = std::vector(source, source + size)](uint64_t address) {
     std::byte* const target = issuer.locate({ptx::Space::shared, address, bytes.size(), kChunk}, use_of(issuer.op));
     reduce_into(target, bytes, reduction_of(issuer.op), type);

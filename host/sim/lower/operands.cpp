@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 
 #include "base/text.h"
 #include "sim/exec/access.h"
@@ -172,10 +173,11 @@ Address Decoder::address_of(const ptx::Variable& variable) {
   if (variable.space == ptx::Space::shared) {
     return {constant(File::narrow, 0), linker_.shared_address(variable), variable.space};
   }
-  for (size_t index = 0; function_.is_kernel && index < function_.parameters.size(); ++index) {
-    if (&function_.parameters[index] != &variable) continue;
-    return {constant(File::narrow, 0), linker_.program().parameter_offsets[index], ptx::Space::param};
-  }
+  const ptx::Variable* const parameters = function_.parameters.data();
+  const std::less<> is_before;
+  if (function_.is_kernel && !is_before(&variable, parameters) &&
+      is_before(&variable, parameters + function_.parameters.size()))
+    return {constant(File::narrow, 0), linker_.program().parameter_offsets[&variable - parameters], ptx::Space::param};
   const uint64_t address = linker_.module().address_of(variable);
   if (address == 0) unsupported(fmt::format("'{}', which has no memory in this module", variable.name));
   return {constant(File::wide, 0), address, variable.space};
