@@ -23,4 +23,4 @@ ptxrun_replay(ptx ptx/link_caller.ptx ptx/affine_sm90.cubin tests/ptx/images/zst
 ptxrun_replay(npy tests/cases/constant_filter/taps.npy)
 ptxrun_replay(text tests/fuzz/seeds/table.txt)
 ptxrun_replay(record tests/fuzz/seeds/record.json tests/record/gpu_runs/chained_cupti.json)
-ptxrun_replay(simulator ptx/affine.ptx tests/fuzz/seeds/hopper.ptx)
+ptxrun_replay(simulator tests/fuzz/seeds/hopper.ptx tests/fuzz/seeds/cluster.ptx tests/fuzz/seeds/stack.ptx)
