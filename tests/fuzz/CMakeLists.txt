@@ -1,3 +1,8 @@
+# One build is enough to keep the targets compiling, and tools/fuzz runs them under the sanitizers.
+if(PTXRUN_SANITIZE AND NOT PTXRUN_SANITIZE MATCHES "fuzzer")
+  return()
+endif()
+
 file(GLOB targets CONFIGURE_DEPENDS *_target.cpp)
 add_executable(ptxrun_fuzz main.cpp mutator.cpp ${targets})
 target_link_libraries(ptxrun_fuzz PRIVATE test_support ptxrun_app)
