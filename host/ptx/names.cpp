@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 #include "base/text.h"
@@ -13,6 +14,8 @@
 
 namespace ptxrun::ptx {
 namespace {
+
+constexpr size_t kLongestCppName = 1 << 16;
 
 // Takes "3dsp" from the front of `text` and gives "dsp". Empty if no such name is there.
 std::string_view take_counted(std::string_view& text) {
@@ -80,7 +83,7 @@ std::string demangle(std::string_view name) {
   if (is_cheap_to_demangle(mangled)) {
     const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
                                                       std::free);
-    if (text) return text.get();
+    if (text && std::strlen(text.get()) <= kLongestCppName) return text.get();
   }
   const std::string start = leading_name(mangled);
   return start.empty() ? std::string(name) : start;

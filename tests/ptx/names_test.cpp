@@ -56,7 +56,7 @@ TEST(Names, DemanglesNamesThatGrowWithinReason) {
 }
 
 TEST(Names, KeepsOnlyTheStartOfANameThatWouldNeverEnd) {
-  EXPECT_EQ(demangle("_Z1k" + doubling_types(36)), "k(...)");
+  for (const size_t count : {13, 36}) EXPECT_EQ(demangle("_Z1k" + doubling_types(count)), "k(...)");
   std::string expansions;
   std::string nested = "i";
   for (int level = 0; level < 40; ++level) {
