@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include "ptx/body.h"
@@ -27,6 +28,7 @@ inline constexpr Slot kFirstFreeSlot = 576;
 
 // As on an H100, the first KiB of shared memory is not the kernel's.
 inline constexpr uint32_t kSharedStart = 1024;
+inline constexpr uint32_t kMostSharedBytes = 228 * 1024;
 inline constexpr uint32_t kSharedGranule = 128;  // What a block's share is rounded up to.
 inline constexpr uint32_t kLocalLimit = 512 * 1024;
 inline constexpr uint32_t kNone = UINT32_MAX;
@@ -70,7 +72,7 @@ struct Segment {
 
 // A function, as linked into one kernel. Each has registers of its own, so only recursion has to save any.
 struct Routine {
-  uint32_t entry = kNone;  // kNone if the kernel cannot call it.
+  uint32_t entry = 0;
   uint32_t frame_size = 0;
   Slot wide_rows = 0;
   Slot narrow_rows = 0;
@@ -81,8 +83,8 @@ struct Routine {
 // A kernel with all that it calls, ready to run.
 struct Program {
   const ptx::Module* module = nullptr;
-  uint32_t kernel = 0;            // Among the module's functions.
-  std::vector<Routine> routines;  // One for each of them.
+  uint32_t kernel = 0;                             // Among the module's functions.
+  std::unordered_map<uint64_t, Routine> routines;  // The kernel and those that it can call, by the same numbers.
   std::vector<Segment> segments;
   std::vector<std::vector<Slot>> slots;  // What Op::slots point into.
   std::vector<CacheLine> constants;
