@@ -16,7 +16,7 @@ namespace {
 // Who last read and wrote each byte, stream by stream.
 class AccessHistory {
  public:
-  explicit AccessHistory(const Plan& plan) : tracks_(2 * plan.buffers.size()) {
+  explicit AccessHistory(const Plan& plan) : operations_(plan.operations), tracks_(2 * plan.buffers.size()) {
     for (const Operation& operation : plan.operations) {
       for (const Access& access : operation.accesses) {
         stamps_for(access, operation.stream).announce(access.region.begin, access.region.end);
@@ -28,19 +28,21 @@ class AccessHistory {
         track.writes.seal();
       }
     }
+    find_first_touches();
   }
 
-  // The latest conflicting operation of each stream, with the region of `operation` that it conflicts with.
-  std::map<uint32_t, Dependency> conflicts_of(const Operation& operation) const {
+  // The latest conflicting operation of each stream, with the region of this one that it conflicts with.
+  std::map<uint32_t, Dependency> conflicts_of(uint32_t index) const {
     std::map<uint32_t, Dependency> conflicts;
-    for (const auto& [region, writes] : operation.accesses) {
-      for (const auto& [stream, track] : tracks_[resource_of(region)]) {
+    for (const Access& access : operations_[index].accesses) {
+      const Region& region = access.region;
+      for_each_track(region, index, [&](uint32_t stream, const Track& track) {
         const uint32_t stamp = std::max(track.writes.latest(region.begin, region.end),
-                                        writes ? track.reads.latest(region.begin, region.end) : 0);
-        if (stamp == 0) continue;
+                                        access.writes ? track.reads.latest(region.begin, region.end) : 0);
+        if (stamp == 0) return;
         Dependency& conflict = conflicts[stream];
         if (!conflict.bytes || stamp - 1 > conflict.operation) conflict = {stamp - 1, region};
-      }
+      });
     }
     return conflicts;
   }
@@ -66,7 +68,44 @@ class AccessHistory {
     return access.writes ? track.writes : track.reads;
   }
 
+  // Stamps from the last operation to the first, so that the latest stamp is the earliest touch.
+  void find_first_touches() {
+    const auto for_each_shared_access = [&](const auto& action) {
+      for (size_t from_end = 1; from_end <= operations_.size(); ++from_end) {
+        for (const auto& [region, writes] : operations_[operations_.size() - from_end].accesses) {
+          if (tracks_[resource_of(region)].size() > 2) action(first_touches_[resource_of(region)], region, from_end);
+        }
+      }
+    };
+    for_each_shared_access(
+        [](RangeStamps& stamps, const Region& region, size_t) { stamps.announce(region.begin, region.end); });
+    for (auto& [resource, stamps] : first_touches_) stamps.seal();
+    for_each_shared_access([](RangeStamps& stamps, const Region& region, size_t from_end) {
+      stamps.stamp(region.begin, region.end, static_cast<uint32_t>(from_end));
+    });
+  }
+
+  // Those that may have touched the region before operation `index`. Many streams often each take a fresh slice, and
+  // the operations since its first touch are then fewer than the streams.
+  template <typename Action>
+  void for_each_track(const Region& region, uint32_t index, const Action& action) const {
+    const std::map<uint32_t, Track>& tracks = tracks_[resource_of(region)];
+    const auto touches = first_touches_.find(resource_of(region));
+    const size_t first =
+        touches != first_touches_.end() ? operations_.size() - touches->second.latest(region.begin, region.end) : 0;
+    if (first + tracks.size() <= index) {
+      for (const auto& [stream, track] : tracks) action(stream, track);
+      return;
+    }
+    for (size_t earlier = first; earlier < index; ++earlier) {
+      if (const auto found = tracks.find(operations_[earlier].stream); found != tracks.end())
+        action(found->first, found->second);
+    }
+  }
+
+  const std::vector<Operation>& operations_;
   std::vector<std::map<uint32_t, Track>> tracks_;
+  std::map<size_t, RangeStamps> first_touches_;  // For each side of a buffer that several streams use.
 };
 
 // Vector clocks: what is sure to have finished before each operation starts.
@@ -168,7 +207,7 @@ void add_conflicts(Plan& plan, MemoryBudget& budget) {
   AccessHistory history(plan);
   for (uint32_t index = 0; index < plan.operations.size(); ++index) {
     Operation& operation = plan.operations[index];
-    const std::map<uint32_t, Dependency> conflicts = history.conflicts_of(operation);
+    const std::map<uint32_t, Dependency> conflicts = history.conflicts_of(index);
     budget.spend(conflicts.size() * sizeof(Dependency), operation.span);
     operation.dependencies.reserve(operation.dependencies.size() + conflicts.size());
     for (const auto& [stream, conflict] : conflicts) {

@@ -69,7 +69,9 @@ Launch read_launch(const Json& kernel, const Fields& fields, const NameSet& buff
   if (const Json* arguments = fields.find("args")) {
     launch.arguments_span = arguments->span;
     Diagnostics diagnostics;
-    for (const Json& item : items_of(*arguments, "a list of arguments")) {
+    const auto& items = items_of(*arguments, "a list of arguments");
+    launch.arguments.reserve(items.size());
+    for (const Json& item : items) {
       diagnostics.attempt([&] { launch.arguments.push_back(read_argument(item, buffers)); });
     }
     diagnostics.throw_if_errors();
@@ -141,7 +143,9 @@ Step read_step(const Json& json, const DeclaredNames& names, Diagnostics& diagno
 
 std::vector<Step> read_steps(const Json& json, const DeclaredNames& names, Diagnostics& diagnostics) {
   std::vector<Step> steps;
-  for (const Json& item : items_of(json, "a list of steps")) {
+  const auto& items = items_of(json, "a list of steps");
+  steps.reserve(items.size());
+  for (const Json& item : items) {
     diagnostics.attempt([&] { steps.push_back(read_step(item, names, diagnostics)); });
   }
   return steps;
