@@ -107,11 +107,18 @@ def repository_of_the_working_tree(folder):
     return folder
 
 
+def for_a_quick_build(tmp_path):
+    if os.environ.get("CMAKE_CXX_COMPILER_LAUNCHER") != "ccache":
+        return {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
+    # The same flags and relative paths as in CI's own build, whose objects then serve.
+    flags = {"SKBUILD_BUILD_DIR": "build", "CMAKE_ARGS": "-DPTXRUN_WERROR=ON"}
+    return flags | {"TMPDIR": tmp_path, "CCACHE_BASEDIR": tmp_path}
+
+
 def test_pip_builds_a_wheel_from_a_git_url_and_installs_it(tmp_path):
     pip = [sys.executable, "-m", "pip"]
     source = f"git+file://{repository_of_the_working_tree(tmp_path / 'source')}"
-    # Without optimisation, the build takes half the time.
-    output_of(*pip, "wheel", "--no-deps", source, "-w", tmp_path, SKBUILD_CMAKE_BUILD_TYPE="None")
+    output_of(*pip, "wheel", "--no-deps", source, "-w", tmp_path, **for_a_quick_build(tmp_path))
     shutil.rmtree(tmp_path / "source")
     output_of(*pip, "install", "--no-deps", "--target", tmp_path / "site", *tmp_path.glob("ptxrun-*-py3-none-*.whl"))
     code = """import numpy, ptxrun
