@@ -13,9 +13,11 @@ std::optional<record::Occupancy> query_occupancy(const cuda::Context& context, C
   }
   auto threads = static_cast<int>(block_threads.value_or(0));
   int grid = 0;
-  // A shape that the kernel cannot have is answered with an error.
+  // A shape that the kernel cannot have is answered with an error, and a run can do without the figure.
   const auto is_answered = [&](CUresult result) {
-    if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_CLUSTER_SIZE) return false;
+    if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_CLUSTER_SIZE ||
+        result == CUDA_ERROR_NOT_SUPPORTED)
+      return false;
     context.check(result, "asking for a kernel's occupancy");
     return true;
   };

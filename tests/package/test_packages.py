@@ -110,8 +110,8 @@ def repository_of_the_working_tree(folder):
 def for_a_quick_build(tmp_path):
     if os.environ.get("CMAKE_CXX_COMPILER_LAUNCHER") != "ccache":
         return {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
-    # The same flags and relative paths as in CI's own build, whose objects then serve.
-    flags = {"SKBUILD_BUILD_DIR": "build", "CMAKE_ARGS": "-DPTXRUN_WERROR=ON"}
+    # The same compiler, flags and relative paths as in CI's own build, whose objects then serve.
+    flags = {"CXX": "c++", "SKBUILD_BUILD_DIR": "build", "CMAKE_ARGS": "-DPTXRUN_WERROR=ON"}
     return flags | {"TMPDIR": tmp_path, "CCACHE_BASEDIR": tmp_path}
 
 
