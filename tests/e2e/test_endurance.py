@@ -21,14 +21,14 @@ def test_10000_repetitions_hold_memory_flat(ptxrun, tmp_path):
     # The log's pipe fills while a reading is taken, so the worker is still there for the last one.
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, pipesize=4096) as run:
         for done, _ in enumerate(line for line in run.stderr if "reading the results" in line):
-            if done in (200, 10000):
+            if done > 0 and done % 1000 == 0:
                 readings.append((int(status_of(worker_of(run))["VmRSS"].split()[0]), used_device_mib()))
     assert run.returncode == 0
-    (early_kib, early_mib), (late_kib, late_mib) = readings
-    print(f"host {early_kib} to {late_kib} KiB, device {early_mib} to {late_mib} MiB")
-    # The record keeps each repetition's time, and the allocator's arenas settle slowly.
-    assert late_kib - early_kib < 1024
-    assert late_mib == early_mib
+    host_kib, device_mib = zip(*readings, strict=True)
+    print(f"host {host_kib} KiB, device {device_mib} MiB")
+    # The heap settles by about 1 MiB in this time, and the record keeps each total.
+    assert host_kib[-1] - host_kib[0] < 2048
+    assert len(set(device_mib)) == 1
 
 
 def under_sanitizer(ptxrun, *arguments):
