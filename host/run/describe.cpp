@@ -1,5 +1,6 @@
 #include "run/describe.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 

@@ -1,6 +1,7 @@
 #include "run/early_values.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/diagnostic.h"
 
