@@ -35,16 +35,9 @@ ptxrun_status status_of(const ptxrun_handle& handle) { return static_cast<ptxrun
 void note_failure(ptxrun_handle& handle) noexcept {
   handle.status = Status::error;
   try {
-    try {
-      throw;
-    } catch (const Error& error) {
-      handle.status = error.status();
-      handle.diagnostics = error.diagnostics();
-    } catch (const std::bad_alloc&) {
-      handle.diagnostics = Error(Status::error, "out of host memory").diagnostics();
-    } catch (const std::exception& error) {
-      handle.diagnostics = Error(Status::error, fmt::format("an unexpected failure: {}", error.what())).diagnostics();
-    }
+    const Error error = current_error();
+    handle.status = error.status();
+    handle.diagnostics = error.diagnostics();
     if (handle.status == Status::fault && !(handle.session && handle.session->is_simulated())) {
       handle.diagnostics.push_back(
           make_diagnostic(Severity::note, {},

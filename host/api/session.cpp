@@ -4,8 +4,8 @@
 
 #include "app/device_choice.h"
 #include "base/paths.h"
-#include "base/suggest.h"
 #include "run/describe.h"
+#include "spec/find_named.h"
 
 namespace ptxrun::api {
 
@@ -25,7 +25,7 @@ Session::Session(spec::Spec spec, std::vector<std::string> params, const app::De
 
 Session::~Session() {
   try {
-    const BorrowedDevice::Visit visit(device_);
+    const BorrowedDevice::Visit visit(device_);  // Even with nothing loaded: it picks the simulator to release.
     loaded_.reset();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a broken driver leaves nothing to free.
   }
@@ -50,12 +50,7 @@ void Session::set_option(std::string_view name, const std::string& value) {
   unload();
 }
 
-void Session::require_buffer(std::string_view name) const {
-  if (std::ranges::count(spec_.buffers, name, &spec::Buffer::name) > 0) return;
-  std::vector<std::string> known;
-  for (const spec::Buffer& buffer : spec_.buffers) known.push_back(buffer.name);
-  refuse({}, fmt::format("the spec has no buffer '{}'", name), suggest(name, known, "buffers"));
-}
+void Session::require_buffer(std::string_view name) { spec::find_named(spec_.buffers, name, {}, "buffer"); }
 
 void Session::bind_input(std::string_view buffer, std::span<const std::byte> memory) {
   const auto bound = inputs_.find(buffer);

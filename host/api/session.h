@@ -30,7 +30,7 @@ class Session {
   record::Record record();
 
  private:
-  void require_buffer(std::string_view name) const;
+  void require_buffer(std::string_view name);
   // Throws what is wrong with the overrides.
   void try_overrides(const Settings& settings) const;
   void unload();

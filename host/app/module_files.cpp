@@ -15,13 +15,6 @@ plan::Module read_module_files(const std::vector<std::string>& files, uint32_t a
   return module;
 }
 
-ptx::EffectAnalysis analyse_effects(const plan::Module& module) {
-  std::vector<const ptx::Module*> linked;
-  linked.reserve(module.images.size());
-  for (const ptx::Image& image : module.images) linked.push_back(&image.declarations);
-  return ptx::EffectAnalysis(std::move(linked));
-}
-
 std::vector<KernelInFile> kernels_of(const plan::Module& module) {
   std::vector<KernelInFile> kernels;
   std::set<std::string_view> seen;

@@ -3,15 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "plan/plan.h"
-#include "ptx/effects.h"
+#include "plan/modules.h"
 
 // Modules that the command line names, with no spec.
 namespace ptxrun::app {
 
 plan::Module read_module_files(const std::vector<std::string>& files, uint32_t architecture);
-
-ptx::EffectAnalysis analyse_effects(const plan::Module& module);
 
 struct KernelInFile {
   const ptx::Image* image = nullptr;

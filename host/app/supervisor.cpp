@@ -171,12 +171,8 @@ void Supervisor::collect_printed(record::Record& record) const { record.printed 
 record::Record Supervisor::attempt(record::Record record, const Job& job) const {
   try {
     job(record, *this);
-  } catch (const Error& error) {
-    record.fail(error);
-  } catch (const std::bad_alloc&) {
-    record.fail(Error(Status::error, "out of host memory"));
-  } catch (const std::exception& error) {
-    record.fail(Error(Status::error, fmt::format("an unexpected failure: {}", error.what())));
+  } catch (const std::exception&) {
+    record.fail(current_error());
   }
   collect_printed(record);
   return record;

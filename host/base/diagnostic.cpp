@@ -74,6 +74,18 @@ void Error::locate(Span place) {
   if (diagnostics_.front().file.empty()) set_place(diagnostics_.front(), place);
 }
 
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {Status::error, "out of host memory"};
+  } catch (const std::exception& error) {
+    return {Status::error, std::string("an unexpected failure: ") + error.what()};
+  }
+}
+
 Error input_error(Span place, std::string message, std::string hint) {
   return {Status::invalid, std::vector{make_diagnostic(Severity::error, place, std::move(message), std::move(hint))}};
 }

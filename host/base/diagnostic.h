@@ -55,6 +55,9 @@ class Error : public std::exception {
   std::vector<Diagnostic> diagnostics_;
 };
 
+// The exception being handled, which must be a std::exception.
+Error current_error();
+
 // Bad input.
 Error input_error(Span place, std::string message, std::string hint = {});
 [[noreturn]] void refuse(Span place, std::string message, std::string hint = {});

@@ -5,18 +5,12 @@
 #include <algorithm>
 
 #include "plan/launch_shape.h"
+#include "plan/modules.h"
 #include "plan/regions.h"
 #include "ptx/names.h"
 
 namespace ptxrun::plan {
 namespace {
-
-ptx::EffectAnalysis analyse(const Module& module) {
-  std::vector<const ptx::Module*> linked;
-  linked.reserve(module.images.size());
-  for (const ptx::Image& image : module.images) linked.push_back(&image.declarations);
-  return ptx::EffectAnalysis(std::move(linked));
-}
 
 void refuse_undefined(const Module& module, const ptx::KernelEffects& effects) {
   // Machine code does not list the functions that it defines.
@@ -71,7 +65,7 @@ const LaunchPlanner::KnownKernel& LaunchPlanner::find(const spec::Launch& writte
 LaunchPlanner::KnownKernel LaunchPlanner::learn(const Declaration& declaration, Span place) {
   const Module& module = scope_.module(declaration.module);
   const ptx::Function& function = *declaration.function;
-  if (!analyses_.contains(declaration.module)) analyses_.emplace(declaration.module, analyse(module));
+  if (!analyses_.contains(declaration.module)) analyses_.emplace(declaration.module, analyse_effects(module));
   const ptx::KernelEffects& effects = analyses_.at(declaration.module).effects_of(function);
   refuse_undefined(module, effects);
   if (declaration.image->declarations.is_machine_code) {

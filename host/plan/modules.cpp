@@ -46,6 +46,13 @@ JitOptions jit_options(const spec::Module& declared, spec::Scope& scope) {
 
 }  // namespace
 
+ptx::EffectAnalysis analyse_effects(const Module& module) {
+  std::vector<const ptx::Module*> linked;
+  linked.reserve(module.images.size());
+  for (const ptx::Image& image : module.images) linked.push_back(&image.declarations);
+  return ptx::EffectAnalysis(std::move(linked));
+}
+
 Module read_module(const spec::Module& declared, SpecScope& scope) {
   Module module{.name = declared.name, .span = declared.files.front().text.span, .jit = jit_options(declared, scope)};
   for (const spec::Path& path : declared.files) {

@@ -2,25 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/diagnostic.h"
 #include "base/paths.h"
-#include "base/suggest.h"
 #include "base/text.h"
+#include "spec/find_named.h"
 
 namespace ptxrun::spec {
 namespace {
-
-template <typename Item>
-Item& find_named(std::vector<Item>& items, std::string_view name, Span place, std::string_view noun) {
-  const auto found = std::ranges::find(items, name, &Item::name);
-  if (found != items.end()) return *found;
-  std::vector<std::string> known;
-  known.reserve(items.size());
-  for (const Item& item : items) known.push_back(item.name);
-  refuse(place, fmt::format("the spec has no {} '{}'", noun, name), suggest(name, known, fmt::format("{}s", noun)));
-}
 
 // A flag becomes a file, so that its mistakes get a caret too. Each has its own line, as a place holds only one error.
 Text add_flag(Spec& spec, std::string_view flag, const std::string& value) {

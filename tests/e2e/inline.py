@@ -1,6 +1,12 @@
 """Specs around PTX that a test writes itself."""
 
 DIRECTIVES = ".version 8.0\n.target sm_90\n.address_size 64\n"
+# Code for `storing` that takes the driver's compiler seconds.
+SLOW_TO_COMPILE = (
+    ".reg .f64 %x; ld.global.f64 %x, [%out];\n"
+    + "div.rn.f64 %x, %x, 3.0; sqrt.rn.f64 %x, %x;\n" * 600
+    + "st.global.f64 [%out+8], %x;"
+)
 
 
 def entry(name="k", params="", body="", directives=""):

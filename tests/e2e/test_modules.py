@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 from harness import FIXTURES, ROOT, example, on_gpu
-from inline import DIRECTIVES, entry, spec_around, spec_storing, storing
+from inline import DIRECTIVES, SLOW_TO_COMPILE, entry, spec_around, spec_storing, storing
 
 SEVEN = DIRECTIVES + storing(7)
 ACCENTED = '.file 1 "/home/zoë/k.cu" // naïve\n'
@@ -162,8 +162,7 @@ def test_a_block_with_too_many_registers_fits_under_max_registers(ptxrun, tmp_pa
 @pytest.mark.gpu
 def test_a_long_compilation_is_announced_and_is_outside_the_time_limit(ptxrun, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_CACHE_DISABLE", "1")
-    chain = ".reg .f64 %x; ld.global.f64 %x, [%out];\n" + "div.rn.f64 %x, %x, 3.0; sqrt.rn.f64 %x, %x;\n" * 600
-    module = SEVEN + storing(0, "slow", before=chain + "st.global.f64 [%out+8], %x;")
+    module = SEVEN + storing(0, "slow", before=SLOW_TO_COMPILE)
     outcome = ptxrun(spec_storing(tmp_path, module, 7), "--timeout", 0.5)
     outcome.assert_passed()
     assert outcome.record["modules"][0]["load_ms"] > 2000, "the module must be made slower to compile"

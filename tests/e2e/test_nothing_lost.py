@@ -10,7 +10,7 @@ import time
 
 import pytest
 from harness import status_of, worker_of
-from inline import DIRECTIVES, storing
+from inline import DIRECTIVES, SLOW_TO_COMPILE, storing
 from kernels import SPIN_10_SECONDS, probe_spec, write_spec
 
 EARLIER = b"an earlier result"
@@ -113,8 +113,7 @@ def test_a_killed_worker_is_reported(ptxrun, tmp_path):
 def test_a_crash_inside_the_drivers_compiler_names_the_module(ptxrun, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_CACHE_DISABLE", "1")
     spec = probe_spec(tmp_path)
-    chain = ".reg .f64 %x; ld.global.f64 %x, [%out];\n" + "div.rn.f64 %x, %x, 3.0; sqrt.rn.f64 %x, %x;\n" * 600
-    (tmp_path / "probe.ptx").write_text(DIRECTIVES + storing(7, "probe", chain + "st.global.f64 [%out+8], %x;"))
+    (tmp_path / "probe.ptx").write_text(DIRECTIVES + storing(7, "probe", SLOW_TO_COMPILE))
     process, worker = start_until(ptxrun, tmp_path, spec, "still compiling")
     with process:
         os.kill(worker, signal.SIGSEGV)
