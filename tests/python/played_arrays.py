@@ -10,6 +10,9 @@ import numpy as np
 import ptxrun
 
 float32 = np.float32
+new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
 
 
 class Tensor(ctypes.Structure):
@@ -73,10 +76,7 @@ class Array:
         return 2, 0
 
     def __dlpack__(self, stream=None):
-        new = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
-            ("PyCapsule_New", ctypes.pythonapi)
-        )
-        return new(ctypes.addressof(self.tensor), b"dltensor", None)
+        return new_capsule(ctypes.addressof(self.tensor), b"dltensor", None)
 
     def __array_namespace__(self):
         return sys.modules[__name__]
@@ -89,3 +89,24 @@ class Array:
 
 def empty(shape, dtype, device):
     return Array(np.full(shape, -7, dtype))
+
+
+@ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(Tensor))
+def tensor_of(array, tensor):
+    tensor[0] = array.tensor
+    return 0
+
+
+@ctypes.PYFUNCTYPE(ctypes.c_int, c_int32, c_int32, ctypes.POINTER(c_void_p))
+def current_stream(_device_type, _device, stream):
+    stream[0] = None
+    return 0
+
+
+class Exchanged(Array):
+    """Has DLPack's C exchange interface, as PyTorch's tensors have, and no other way in."""
+
+    table = (c_void_p * 7)(1, 0, 0, 0, 0, ctypes.cast(tensor_of, c_void_p), ctypes.cast(current_stream, c_void_p))
+    capsule_name = b"dlpack_exchange_api"
+    __dlpack_c_exchange_api__ = new_capsule(ctypes.addressof(table), capsule_name, None)
+    __dlpack__ = None

@@ -1,5 +1,7 @@
 """Arrays that lie on a GPU. Without one, the tests that suit any library run on a GPU that the simulator plays."""
 
+import functools
+import gc
 import importlib
 import os
 import subprocess
@@ -42,7 +44,7 @@ def test_on_a_played_gpu(tmp_path):
         "PTXRUN_CUPTI": "absent.so",
     }
     settings |= {"FAILING_CALL": "0", "CALL_TALLY": str(tmp_path / "tally")}
-    command = [sys.executable, "-m", "pytest", __file__, "--device=gpu", "--tb=short", "-k", "TestAnyLibrary"]
+    command = [sys.executable, "-m", "pytest", __file__, "--device=gpu", "--tb=short", "-k", "TestAnyLibrary or in_c"]
     result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
 
@@ -123,6 +125,26 @@ class TestAnyLibrary:
 
 
 @pytest.mark.gpu
+def test_a_call_made_in_c_warns_fails_and_takes_keywords_as_any_other():
+    if IS_PLAYED:
+        make = importlib.import_module("played_arrays").Exchanged
+        ptxrun._library.native().use_exchange(make)
+    else:
+        make = functools.partial(on_gpu, "torch")
+    affine, x, y = ptxrun.load(AFFINE).affine, make(X), make(0 * X)
+    affine(x, y, 2, 1, 1000, threads=1000, block=256, stream=None)
+    with pytest.warns(ptxrun.KernelWarning, match="f64") as caught:
+        affine(make(X.astype("f8")), y, 2, 1, 10, grid=1, block=32)
+    assert caught[0].filename == __file__
+    with pytest.raises(ptxrun.InvalidError, match="takes 5"):
+        affine(x, y, grid=1, block=1)
+    with pytest.raises(TypeError, match="blocks"):
+        affine(x, y, 2, 1, 1000, grid=1, blocks=1)
+    affine(x, y, 3, 1, 1000, grid=(4, 1), block=(256,), shared=16, cooperative=False)
+    np.testing.assert_array_equal(on_host(y), 3 * X + 1)
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize("way", ["launch", "converted", "session", "two streams", "named stream"])
 def test_a_call_follows_slow_work_on_a_side_stream_with_no_waits_by_hand(way):
     import torch
@@ -132,6 +154,8 @@ def test_a_call_follows_slow_work_on_a_side_stream_with_no_waits_by_hand(way):
     chunks["buffers"]["z"] = {"type": "u8", "shape": 4}
     session = ptxrun.Session(chunks) if way == "two streams" else session
     side, other = torch.cuda.Stream(), torch.cuda.Stream()
+    # Collecting what other tests left would wait for the GPU.
+    gc.collect()
     for turn in range(4):
         with torch.cuda.stream(side):
             x, y = torch.zeros(1000, device="cuda"), torch.zeros(1000, device="cuda")

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 
 import numpy as np
@@ -121,6 +122,15 @@ def test_doubles_for_a_kernel_of_floats_do_not_pass_in_silence(affine):
     with pytest.warns(ptxrun.KernelWarning, match="f64") as caught:
         affine(X.astype("f8"), np.zeros_like(X), 2, 1, 10, threads=10, block=32)
     assert "allow" not in str(caught[0].message)
+
+
+def test_a_module_is_unloaded_with_its_last_kernel_and_not_by_a_later_collection(device, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    bump = ptxrun.load(COUNTER, device).bump
+    bump(grid=1, block=1)
+    assert len(list(tmp_path.iterdir())) == 1
+    del bump
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_an_edited_file_is_loaded_again(device, tmp_path):

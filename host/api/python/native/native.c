@@ -1,4 +1,4 @@
-/* The two things that ctypes is too slow for: reading DLPack's tensors, and passing a launch's arguments. */
+/* The two things that Python is too slow for: reading DLPack's tensors, and passing a launch's arguments. */
 #define Py_LIMITED_API 0x030A0000 /* NOLINT(readability-identifier-naming): Python's name. */
 #include <Python.h>
 #include <ptxrun.h>
@@ -121,9 +121,10 @@ static int read_argument(PyObject* given, int is_converted, int gpu, ptxrun_argu
   return PyErr_Occurred() == NULL;
 }
 
-/* `Native` in _library.py describes the parameters. */
+/* `Native.launch` in _library.py describes them. */
+enum { kHandle, kGpu, kKernel, kArguments, kStream, kGrid, kThreads, kBlock, kCluster, kShared, kCooperative, kGiven };
+
 static long launch_with(PyObject* const* given, ptxrun_argument* arguments, Py_ssize_t count) {
-  enum { kHandle, kGpu, kKernel, kArguments, kStream, kGrid, kThreads, kBlock, kCluster, kShared, kCooperative };
   ptxrun_handle* handle = PyLong_AsVoidPtr(given[kHandle]);
   const int gpu = (int)PyLong_AsLong(given[kGpu]);
   const char* kernel = PyBytes_AsString(given[kKernel]);
@@ -151,16 +152,69 @@ static long launch_with(PyObject* const* given, ptxrun_argument* arguments, Py_s
   return status == PTXRUN_OK && *ptxrun_warnings(handle) != 0 ? kHasWarnings : (long)status;
 }
 
-static PyObject* launch(PyObject* Py_UNUSED(module), PyObject* const* given, Py_ssize_t given_count) {
-  const Py_ssize_t count = given_count == 11 ? PyTuple_Size(given[3]) : -1;
-  if (count < 0) return PyErr_Format(PyExc_TypeError, "launch takes 11 arguments, of which the fourth is a tuple");
+static long status_of_launch(PyObject* const* given) {
+  const Py_ssize_t count = PyTuple_Size(given[kArguments]);
   ptxrun_argument few[kMostOnStack];
   ptxrun_argument* arguments = count <= kMostOnStack ? few : PyMem_Calloc(count, sizeof *arguments);
-  if (arguments == NULL) return PyErr_NoMemory();
-  const long outcome = launch_with(given, arguments, count);
+  if (arguments == NULL) return PTXRUN_ERROR;
+  const long status = launch_with(given, arguments, count);
   if (arguments != few) PyMem_Free(arguments);
-  if (outcome == kNeedsConversion) PyErr_Clear();
-  return PyLong_FromLong(outcome);
+  if (status == kNeedsConversion) PyErr_Clear();
+  return status;
+}
+
+static PyObject* launch(PyObject* Py_UNUSED(module), PyObject* const* given, Py_ssize_t count) {
+  if (count != kGiven || !PyTuple_Check(given[kArguments]))
+    return PyErr_Format(PyExc_TypeError, "launch takes 11 arguments, of which the fourth is a tuple");
+  return PyLong_FromLong(status_of_launch(given));
+}
+
+/* Interned, as the keywords in a caller's code are. */
+static PyObject* keyword_names[kGiven];
+static PyObject* target_name;
+static PyObject* zero;
+
+/* Returns 0 for a keyword that is left to Python. */
+static int read_keywords(PyObject* keywords, PyObject** given) {
+  PyObject* name = NULL;
+  PyObject* value = NULL;
+  for (Py_ssize_t position = 0; keywords != NULL && PyDict_Next(keywords, &position, &name, &value);) {
+    int index = kStream;
+    while (index < kGiven && keyword_names[index] != name) ++index;
+    if (index == kGiven) return 0;
+    given[index] = value;
+  }
+  return given[kStream] == Py_None;
+}
+
+/* Takes a `_Target` of _module.py. Returns 0 if Python must make the call, and -1 with an exception. */
+static int call_directly(PyObject* target, PyObject* arguments, PyObject* keywords) {
+  enum { kLock = kKernel + 1, kUnlock, kSettle };
+  PyObject* given[kGiven] = {NULL, NULL, NULL, arguments, Py_None, Py_None, Py_None, Py_None, Py_None, zero, Py_False};
+  if (!read_keywords(keywords, given)) return 0;
+  for (int index = kHandle; index <= kKernel; ++index) given[index] = PyTuple_GetItem(target, index);
+  PyObject* const locked = PyObject_CallNoArgs(PyTuple_GetItem(target, kLock));
+  if (locked == NULL) return -1;
+  Py_DECREF(locked);
+  const long status = status_of_launch(given);
+  if (status > 0) Py_XDECREF(PyObject_CallFunction(PyTuple_GetItem(target, kSettle), "l", status));
+  PyObject* raised[3];
+  PyErr_Fetch(&raised[0], &raised[1], &raised[2]);
+  Py_XDECREF(PyObject_CallNoArgs(PyTuple_GetItem(target, kUnlock)));
+  PyErr_Restore(raised[0], raised[1], raised[2]);
+  return raised[0] != NULL ? -1 : status != kNeedsConversion;
+}
+
+static PyObject* call(PyObject* kernel, PyObject* arguments, PyObject* keywords) {
+  PyObject* const target = PyObject_GetAttr(kernel, target_name);
+  if (target == NULL) return NULL;
+  const int outcome = call_directly(target, arguments, keywords);
+  Py_DECREF(target);
+  if (outcome != 0) return outcome > 0 ? Py_NewRef(Py_None) : NULL;
+  PyObject* const in_python = PyObject_GetAttrString(kernel, "_call_in_python");
+  PyObject* const result = in_python != NULL ? PyObject_Call(in_python, arguments, keywords) : NULL;
+  Py_XDECREF(in_python);
+  return result;
 }
 
 /* NOLINTNEXTLINE(readability-identifier-naming, bugprone-reserved-identifier): Python's name. */
@@ -169,6 +223,15 @@ PyMODINIT_FUNC PyInit__native(void) {
                                   {"view", view, METH_O, NULL},
                                   {"launch", (PyCFunction)(void (*)(void))launch, METH_FASTCALL, NULL},
                                   {NULL, NULL, 0, NULL}};
-  static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_size = -1, .m_methods = methods};
-  return PyModule_Create(&module);
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_size = -1, .m_methods = methods};
+  static PyType_Slot slots[] = {{Py_tp_call, __extension__(void*) call}, {0, NULL}};
+  static PyType_Spec quick_call = {"ptxrun._native.QuickCall", .flags = Py_TPFLAGS_BASETYPE, .slots = slots};
+  static const char* const kKeywords[] = {"stream", "grid", "threads", "block", "cluster", "shared", "cooperative"};
+  for (int index = kStream; index < kGiven; ++index)
+    keyword_names[index] = PyUnicode_InternFromString(kKeywords[index - kStream]);
+  target_name = PyUnicode_InternFromString("_target");
+  zero = PyLong_FromLong(0);
+  PyObject* const module = PyModule_Create(&definition);
+  if (module == NULL || PyModule_AddObject(module, "QuickCall", PyType_FromSpec(&quick_call)) != 0) return NULL;
+  return module;
 }

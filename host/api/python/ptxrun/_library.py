@@ -63,8 +63,11 @@ for _name, (_result, _arguments) in _SIGNATURES.items():
 class Native(Protocol):
     """The module in native/native.c."""
 
+    QuickCall: type
+    """A base for `Kernel`. Its call launches what needs no conversion, and passes the rest to `_call_in_python`."""
+
     def use_exchange(self, array_type: type, /) -> None:
-        """Has the other two take that type's arrays directly, if it has DLPack's C exchange interface."""
+        """Has `QuickCall` and `view` take that type's arrays directly, if it has DLPack's C exchange interface."""
 
     def view(self, source: object, /) -> tuple[int, bytes, tuple[int, ...], int, int, bool, int] | None:
         """Of such an array or a DLPack capsule: the fields of a View. None for anything else."""
@@ -72,13 +75,12 @@ class Native(Protocol):
     def launch(self, handle: int, gpu: int, kernel: bytes, arguments: tuple[object, ...], *rest: object) -> int:
         """The rest: the stream, grid, threads, block, cluster, shared bytes and whether it is cooperative.
 
-        With no stream, it takes only numbers and arrays that it can read itself, and uses their current stream. With
-        one, each other argument is a tuple of ptxrun_argument's first five fields. Returns a status or one of the two
-        below.
+        An argument is a number, None, or a tuple of ptxrun_argument's first five fields. Returns a status, or
+        HAS_WARNINGS.
         """
 
 
-NEEDS_CONVERSION, HAS_WARNINGS = -1, 8
+HAS_WARNINGS = 8
 
 
 @functools.cache

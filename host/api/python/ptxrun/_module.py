@@ -8,16 +8,16 @@ import shutil
 import tempfile
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
 from ._arrays import type_name_of
 from ._errors import InvalidError, KernelWarning
 from ._handle import Handle, Path, encoded, word_list, word_of
-from ._library import HAS_WARNINGS, NEEDS_CONVERSION, library, native
+from ._library import HAS_WARNINGS, library, native
 from ._views import View, gpu_of, is_foreign, view_of, views_of
 
 Source = Path | bytes
@@ -95,12 +95,71 @@ def _sizes(sizes: Any, what: str) -> tuple[int, ...] | None:
     return whole
 
 
+class _Code:
+    """A module's file, loaded on each device where it has been called.
+
+    Kernels share it with their Module. If they held the Module, the cycle would leave the unloading, which waits for
+    the GPU, to some later garbage collection.
+    """
+
+    def __init__(self, source: Source, device: str | int, flags: Iterable[str]) -> None:
+        self._flags, self._is_automatic = list(flags), device == "auto"
+        if isinstance(source, bytes):
+            source = self._keep("module", source)
+        elif _is_text(source):
+            is_ptx = re.search(r"^\s*\.version\s", str(source), re.MULTILINE)
+            source = self._keep("text.ptx" if is_ptx else "text.cu", str(source).encode())
+        self._path = pathlib.Path(source).absolute()
+        self.handle = self._open(device)
+        """The one that was last used."""
+        self._handles = {self.handle.gpu: self.handle}
+
+    def _keep(self, name: str, content: bytes) -> pathlib.Path:
+        path = pathlib.Path(tempfile.mkdtemp(prefix="ptxrun-"), name)
+        weakref.finalize(self, shutil.rmtree, path.parent, ignore_errors=True)
+        path.write_bytes(content)
+        return path
+
+    def _open(self, device: str | int) -> Handle:
+        handle = Handle("module", encoded(self._path), word_list(self._flags), encoded(str(device)))
+        _warn(handle, 5)
+        return handle
+
+    def handle_for(self, gpus: set[int]) -> Handle:
+        if len(gpus) > 1:
+            raise InvalidError(f"the arrays are on several GPUs: {sorted(gpus)}")
+        for gpu in gpus - self._handles.keys():
+            if not self._is_automatic:
+                place = f"GPU {self.handle.gpu}" if self.handle.gpu >= 0 else "the simulator"
+                raise InvalidError(f"the arrays are on GPU {gpu}, but the module is on {place}")
+            self._handles[gpu] = self._open(gpu)
+        for gpu in gpus:
+            self.handle = self._handles[gpu]
+        return self.handle
+
+
+class _Target(NamedTuple):
+    """What native.c needs for a call."""
+
+    address: int
+    gpu: int
+    kernel: bytes
+    lock: Callable[[], object]
+    unlock: Callable[[], object]
+    settle: Callable[[int], None]
+
+    @staticmethod
+    def of(handle: Handle, kernel: bytes) -> "_Target":
+        settle = functools.partial(_settle, handle, depth=1)
+        return _Target(handle.address, handle.gpu, kernel, handle.lock.acquire, handle.lock.release, settle)
+
+
 class Kernel:
     """Its arguments are checked against the code. Arrays on a GPU are used in place, and the call does not wait."""
 
-    def __init__(self, module: "Module", name: str) -> None:
+    def __init__(self, code: _Code, name: str) -> None:
         self.name = name
-        self._module, self._name, self._launch = module, encoded(name), native().launch
+        self._code, self._target = code, _Target.of(code.handle, encoded(name))
 
     def __call__(
         self,
@@ -114,33 +173,10 @@ class Kernel:
         stream: object = None,
     ) -> None:
         """Give `grid` in blocks, or `threads` in all. `stream` is by default the arrays' library's current one."""
-        handle = self._module._handle
-        if stream is None:
-            with handle.lock:
-                status = self._launch(
-                    handle.address,
-                    handle.gpu,
-                    self._name,
-                    arguments,
-                    None,
-                    grid,
-                    threads,
-                    block,
-                    cluster,
-                    shared,
-                    cooperative,
-                )
-                if status == 0:
-                    return
-                if status != NEEDS_CONVERSION:
-                    _settle(handle, status, 2)
-                    return
         if (grid is None) == (threads is None):
             raise InvalidError("give either grid, in blocks, or threads")
         sizes = map(_sizes, (grid, threads, block, cluster), ("grid", "threads", "block", "cluster"))
-        self._convert_and_launch(arguments, stream, (*sizes, (_sizes(shared, "shared") or (0,))[0], cooperative))
-
-    def _convert_and_launch(self, arguments: tuple[object, ...], stream: object, shape: tuple[object, ...]) -> None:
+        shape = (*sizes, (_sizes(shared, "shared") or (0,))[0], cooperative)
         arrays = {index: array for index, each in enumerate(arguments) if (array := _array_in(each)) is not None}
         views = views_of(list(arrays.values()), (f"argument {index + 1}" for index in arrays), stream)
         by_index = dict(zip(arrays, views.each, strict=True))
@@ -150,60 +186,38 @@ class Kernel:
             else _scalar_fields(each, f"argument {index + 1}", views.each)
             for index, each in enumerate(arguments)
         )
-        handle = self._module._handle_for({view.gpu for view in views.each} - {-1})
-        call = functools.partial(self._launch, handle.address, handle.gpu, self._name, converted, views.stream, *shape)
+        handle = self._code.handle_for({view.gpu for view in views.each} - {-1})
+        self._target = target = _Target.of(handle, self._target.kernel)
+        call = functools.partial(native().launch, *target[:3], converted, views.stream, *shape)
         with handle.lock:
             status = handle.interruptibly(call) if handle.gpu < 0 else call()
-            _settle(handle, status, 3)
+            _settle(handle, status, 2)
             if views.must_wait:
                 handle.call("wait")
+
+    _call_in_python = __call__
+
+
+@functools.cache
+def _quick_kernel_type() -> type[Kernel]:
+    """Entering a Python method would add an eighth to a call. It is made late, since a Session needs no native.c."""
+    return type("Kernel", (native().QuickCall, Kernel), {"__doc__": Kernel.__doc__})
 
 
 class Module:
     """Its kernels are its attributes, or its items by name. `load` makes one."""
 
     def __init__(self, source: Source, device: str | int, flags: Iterable[str]) -> None:
-        self._flags, self._is_automatic = list(flags), device == "auto"
-        if isinstance(source, bytes):
-            source = self._keep("module", source)
-        elif _is_text(source):
-            is_ptx = re.search(r"^\s*\.version\s", str(source), re.MULTILINE)
-            source = self._keep("text.ptx" if is_ptx else "text.cu", str(source).encode())
-        self._path = pathlib.Path(source).absolute()
-        self._handle = self._open(device)
-        self._handles = {self._handle.gpu: self._handle}
+        self._code = _Code(source, device, flags)
 
     def __getitem__(self, name: str) -> Kernel:
-        return Kernel(self, name)
+        return _quick_kernel_type()(self._code, name)
 
     def __getattr__(self, name: str) -> Kernel:
         if name.startswith("_"):
             raise AttributeError(name)
         kernel = self.__dict__[name] = self[name]
         return kernel
-
-    def _keep(self, name: str, content: bytes) -> pathlib.Path:
-        path = pathlib.Path(tempfile.mkdtemp(prefix="ptxrun-"), name)
-        weakref.finalize(self, shutil.rmtree, path.parent, ignore_errors=True)
-        path.write_bytes(content)
-        return path
-
-    def _open(self, device: str | int) -> Handle:
-        handle = Handle("module", encoded(self._path), word_list(self._flags), encoded(str(device)))
-        _warn(handle, 4)
-        return handle
-
-    def _handle_for(self, gpus: set[int]) -> Handle:
-        if len(gpus) > 1:
-            raise InvalidError(f"the arrays are on several GPUs: {sorted(gpus)}")
-        for gpu in gpus - self._handles.keys():
-            if not self._is_automatic:
-                place = f"GPU {self._handle.gpu}" if self._handle.gpu >= 0 else "the simulator"
-                raise InvalidError(f"the arrays are on GPU {gpu}, but the module is on {place}")
-            self._handles[gpu] = self._open(gpu)
-        for gpu in gpus:
-            self._handle = self._handles[gpu]
-        return self._handle
 
 
 def load(
