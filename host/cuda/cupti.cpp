@@ -19,8 +19,11 @@
 namespace ptxrun::cuda {
 namespace {
 
-constexpr std::array kActivityKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                       CUPTI_ACTIVITY_KIND_MEMSET};
+std::vector<CUpti_ActivityKind> kinds_of(Tracing tracing) {
+  if (tracing == Tracing::off) return {};
+  return {tracing == Tracing::serial ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+          CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET};
+}
 
 // Where MSVC and GCC put them. MinGW reads the header's packing only with help, and no test there meets CUPTI.
 template <typename Record>
@@ -140,22 +143,20 @@ std::shared_ptr<ActivityTrace> ActivityTrace::share(int driver_version) {
 }
 
 ActivityTrace::ActivityTrace(int driver_version) {
-  const CuptiLibrary& library = CuptiLibrary::instance(driver_version);
-  for (const CUpti_ActivityKind kind : kActivityKinds) library.check(library.enable(kind), "starting");
+  CuptiLibrary::instance(driver_version);
+  set(Tracing::concurrent);
 }
 
-void ActivityTrace::allow_concurrency(bool allows) {
-  if (std::exchange(allows_concurrency_, allows) == allows) return;
+void ActivityTrace::set(Tracing tracing) {
+  const Tracing before = std::exchange(tracing_, tracing);
+  if (before == tracing) return;
   const CuptiLibrary& library = CuptiLibrary::instance();
-  library.check(library.disable(allows ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
-                "switching");
-  library.check(library.enable(allows ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_KERNEL),
-                "switching");
+  for (const CUpti_ActivityKind kind : kinds_of(before)) library.check(library.disable(kind), "switching");
+  for (const CUpti_ActivityKind kind : kinds_of(tracing)) library.check(library.enable(kind), "starting");
 }
 
 ActivityTrace::~ActivityTrace() {
-  if (!allows_concurrency_) CuptiLibrary::instance().disable(CUPTI_ACTIVITY_KIND_KERNEL);
-  for (const CUpti_ActivityKind kind : kActivityKinds) CuptiLibrary::instance().disable(kind);
+  for (const CUpti_ActivityKind kind : kinds_of(tracing_)) CuptiLibrary::instance().disable(kind);
 }
 
 std::vector<DeviceInterval> ActivityTrace::take(bool may_be_busy) {

@@ -19,6 +19,10 @@ struct DeviceInterval {
 // Throws Status::error, with what to install, if there is none.
 SharedLibrary open_cupti(int driver_version);
 
+// To time kernels side by side, CUPTI adds code to each block, which slows a kernel of many short ones. Without that,
+// it runs them one at a time.
+enum class Tracing : uint8_t { off, serial, concurrent };
+
 // Collects CUPTI's activity records while it lives.
 class ActivityTrace {
  public:
@@ -30,9 +34,8 @@ class ActivityTrace {
   ActivityTrace& operator=(const ActivityTrace&) = delete;
   ~ActivityTrace();
 
-  // To time kernels side by side, CUPTI adds code to each block, which slows a kernel of many short ones. Without that,
-  // it runs them one at a time.
-  void allow_concurrency(bool allows);
+  // It starts as `concurrent`.
+  void set(Tracing tracing);
 
   // The commands that have finished since the last call, in the order of their submission.
   // With `may_be_busy`, some may stay for a later call; without, those still running are lost.
@@ -41,7 +44,7 @@ class ActivityTrace {
  private:
   explicit ActivityTrace(int driver_version);
 
-  bool allows_concurrency_ = true;
+  Tracing tracing_ = Tracing::off;
 };
 
 }  // namespace ptxrun::cuda

@@ -53,6 +53,16 @@ void keep_values(const std::vector<double>& values, record::LaunchProfile& profi
   for (const auto& [percent, name] : stalls) profile.stalls.emplace_back(name, fmt::format("{:.1f}", percent));
 }
 
+// The steps have run well several times by now, so a fault under the profiler is no verdict on them.
+Diagnostic why_unread(const Error& error) {
+  if (error.status() != Status::fault)
+    return make_diagnostic(Severity::note, {}, fmt::format("the GPU's counters cannot be read: {}", error.what()));
+  return make_diagnostic(Severity::warning, {},
+                         "the GPU's counters cannot be read: the GPU faulted under CUPTI's profiler, on steps that "
+                         "had run well without it",
+                         "profile again while no other program uses the GPU");
+}
+
 }  // namespace
 
 void time_launches(Loaded& loaded, const std::vector<LaunchGroup>& groups,
@@ -86,10 +96,8 @@ void read_counters(const cuda::Context& context, run::Runner& runner, const std:
       keep_values(counters.read(execute), profiles[next++]);
     });
   } catch (const Error& error) {
-    if (error.status() != Status::error) throw;
-    record::mention(
-        make_diagnostic(Severity::note, {}, fmt::format("the GPU's counters cannot be read: {}", error.what())),
-        record.diagnostics);
+    if (error.status() != Status::error && error.status() != Status::fault) throw;
+    record::mention(why_unread(error), record.diagnostics);
   }
 }
 

@@ -27,6 +27,13 @@ bool uses_untimed_results(const plan::Plan& plan) {
   return false;
 }
 
+// A trial under another timer is to show what a run without CUPTI would take.
+cuda::Tracing tracing_for(const plan::Plan& plan, const Method& method) {
+  if (method.timer != Timer::cupti) return cuda::Tracing::off;
+  const bool may_overlap = method.as_graph || std::ranges::count_if(plan.operations, &plan::Operation::timed) > 1;
+  return may_overlap ? cuda::Tracing::concurrent : cuda::Tracing::serial;
+}
+
 void set_total_and_zero(const plan::Plan& plan, Timing& timing) {
   double zero = INFINITY;
   for (const OperationTime& time : timing.operations) zero = std::min(zero, time.start_us.value_or(INFINITY));
@@ -54,8 +61,9 @@ Executor::Executor(const cuda::Context& context, const plan::Plan& plan, const s
       trace_(trace),
       submitter_(context, plan, streams, commands, method),
       needs_prologue_(uses_untimed_results(plan)),
-      needs_concurrency_(method.as_graph || std::ranges::count_if(plan.operations, &plan::Operation::timed) > 1),
+      tracing_(tracing_for(plan, method)),
       gate_(context, method.uses_gate) {
+  if (trace_ != nullptr) trace_->set(tracing_);
   for (uint32_t index = 0; index < plan.operations.size(); ++index) {
     if (index == 0 || plan.operations[index].timed != plan.operations[index - 1].timed)
       phases_.push_back({.begin = index});
@@ -124,10 +132,8 @@ std::optional<Timing> Executor::execute_timed(const std::function<void()>& prepa
 }
 
 bool Executor::execute(Phase& phase, Timing& timing, const std::function<void()>& follow_up) {
-  if (method_.timer == Timer::cupti) {
-    trace_->take();
-    trace_->allow_concurrency(needs_concurrency_);
-  }
+  if (method_.timer == Timer::cupti) trace_->take();
+  if (trace_ != nullptr) trace_->set(tracing_);
   try {
     submit(phase, timing);
     if (follow_up) follow_up();

@@ -63,7 +63,7 @@ class Executor {
   std::vector<Phase> phases_;
   std::optional<double> graph_build_ms_;
   bool needs_prologue_;
-  bool needs_concurrency_;
+  cuda::Tracing tracing_;
   uint64_t zero_ns_ = 0;  // CUPTI's clock counts from 1970, which is too far for a double to hold nanoseconds.
   Gate gate_;
 };
