@@ -47,6 +47,7 @@ struct Counters::Session {
     if (result == CUPTI_SUCCESS) return params;
     if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
       throw Error(Status::error, "the driver lets only administrators read them");
+    if (result == CUPTI_ERROR_HARDWARE_BUSY) throw Error(Status::error, "another program is using them");
     const char* reason = "an unknown error";
     reinterpret_cast<decltype(&cuptiGetResultString)>(library.symbol("cuptiGetResultString"))(result, &reason);
     throw Error(Status::error, fmt::format("{} gave {}", name, reason));

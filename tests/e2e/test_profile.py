@@ -293,6 +293,34 @@ def test_a_gpu_gives_a_time_under_the_roof_and_counters_or_their_absence(ptxrun)
         assert next(iter(launch["stalls"])) == "long_scoreboard"
 
 
+# It traps if the launch before it is 20 ms past, as it is once that one has been replayed for its counters.
+IMPATIENT = """.version 8.0
+.target sm_75
+.address_size 64
+.visible .entry stamp(.param .u64 at, .param .u64 patience) {
+  .reg .b64 %a, %then, %now, %most; .reg .pred %late;
+  ld.param.u64 %a, [at]; ld.param.u64 %most, [patience]; ld.u64 %then, [%a];
+  mov.u64 %now, %globaltimer; st.u64 [%a], %now;
+  sub.u64 %now, %now, %then; setp.gt.u64 %late, %now, %most; setp.ne.and.u64 %late, %most, 0, %late; @%late trap;
+}"""
+
+
+@pytest.mark.gpu
+@pytest.mark.alone
+def test_a_fault_that_comes_only_under_the_profiler_is_no_verdict_on_the_kernel(ptxrun):
+    (ptxrun.scratch / "stamp.ptx").write_text(IMPATIENT)
+    steps = [
+        {"launch": "stamp", "grid": 1, "block": 1, "shared": 16 * k, "args": ["at", k * 20_000_000]} for k in range(2)
+    ]
+    buffers = {"at": {"type": "u64", "shape": 1, "fill": 0}}
+    outcome = profile(
+        ptxrun, {"modules": {"main": str(ptxrun.scratch / "stamp.ptx")}, "buffers": buffers, "steps": steps}
+    )
+    assert all(each["time_us"] > 0 for each in outcome.record["profiles"])
+    if "counters cannot be read" not in outcome.said("note"):
+        assert "faulted under CUPTI's profiler" in outcome.said("warning")
+
+
 @pytest.mark.gpu
 def test_machine_code_gets_a_time_and_no_counts(ptxrun):
     outcome = profile(ptxrun, ROOT / "launch_specs/cubin.json")

@@ -75,6 +75,11 @@ def scheduling(bench: Bench) -> Iterator[Row]:
     yield Row("Scheduling 100,000 operations", "ms", large, "10,000", small, most=12)
 
 
+def promised_percent(record: Record, cause: str) -> int:
+    texts = " ".join(each["text"] for each in record["overlap"]["advice"] if each["cause"] == cause)
+    return int(next(iter(re.findall(r"saves (\d+)%", texts)), 0))
+
+
 def advice(bench: Bench) -> Iterator[Row]:
     """The part of the time that `run` promises to save, and the part that `bench` then finds saved."""
     stuck = ["launch_specs/false_dependency.json", *settings({"n": 1 << 25, "rounds": 2000})]
@@ -92,13 +97,15 @@ def advice(bench: Bench) -> Iterator[Row]:
         ("atomics", [own("float_sums")], [own("declared_sums")]),
     ]
     for cause, spec, followed in cases:
-        # Only CUPTI's times can prove that the host is the cause.
-        given = record_of(bench.command(*spec, *(["--timer", "cupti"] if cause == "host" else [])))["overlap"]["advice"]
-        promises = [re.findall(r"saves (\d+)%", each["text"]) for each in given if each["cause"] == cause]
-        before, after = (sampled_us([record_of(bench.command("bench", *words))]) for words in (spec, followed))
+        runs, before, after = bench.in_turns(
+            # Only CUPTI's times can prove that the host is the cause.
+            recording(bench.command(*spec, *(["--timer", "cupti"] if cause == "host" else []))),
+            *(recording(bench.command("bench", *words)) for words in (spec, followed)),
+        )
         work = f"Following `{cause}` on `{spec[0].removeprefix('tools/bench/')}`"
-        promised = int(promises[0][0]) if promises and promises[0] else 0
-        yield Row(work, "% saved", 100 - 100 * after / before, "the promise", promised, within=0.2)
+        promised = statistics.median(promised_percent(record, cause) for record in runs)
+        saved = 100 - 100 * sampled_us(after) / sampled_us(before)
+        yield Row(work, "% saved", saved, "the promise", promised, within=0.2)
 
 
 OVERLAP_CONTESTS = [true_times, block_sizes, assigned_streams, scheduling, advice]
