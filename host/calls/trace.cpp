@@ -35,7 +35,7 @@ PTXRUN_JSON(TensorMap, at, type, sizes, strides, box, element_strides, interleav
             fills_with_nan)
 PTXRUN_JSON(Parameter, bytes, addresses, tensor_maps)
 PTXRUN_JSON(LaunchShape, grid, block, cluster, shared_bytes, cooperative, programmatic)
-PTXRUN_JSON(Launch, module, kernel, shape, parameters)
+PTXRUN_JSON(Launch, module, kernel, shape, parameters, indirect_blocks)
 PTXRUN_JSON(Transfer, from, to, width, rows, from_pitch, to_pitch, data, addresses, is_pageable, pattern)
 PTXRUN_JSON(Operation, kind, stream, follows, is_in_graph, has_faulted, launch, transfer)
 PTXRUN_JSON(Omission, message, hint)

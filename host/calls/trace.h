@@ -105,6 +105,7 @@ struct Launch {
   std::string kernel;
   LaunchShape shape;
   std::vector<Parameter> parameters;
+  std::vector<uint32_t> indirect_blocks;  // Those that only addresses in memory lead to. Not known in a graph.
 };
 
 // A copy or a fill. An end on the host has no place, and its rows are packed at `data`.

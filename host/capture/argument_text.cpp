@@ -192,6 +192,11 @@ class ArgumentWriter {
       for (const Range& range : ranges)
         touches.insert(fmt::format(R"({{"{}": "{}"}})", word_for(access), slice_of(model_.buffers[buffer], range)));
     }
+    // Planning follows a stored pointer through PTX, but cannot through machine code.
+    for (const auto& [buffer, is_changed] : step_.indirect_uses) {
+      if (!is_ptx_)
+        touches.insert(fmt::format(R"({{"{}": "{}"}})", is_changed ? "inout" : "in", model_.buffers[buffer].name));
+    }
     return {touches.begin(), touches.end()};
   }
 

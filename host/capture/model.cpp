@@ -74,9 +74,13 @@ class ModelMaker {
     return static_cast<uint32_t>(model_.buffers.size() - 1);
   }
 
-  uint32_t buffer_for(uint32_t block) {
+  std::optional<uint32_t>& known_buffer(uint32_t block) {
     if (block >= buffer_of_.size()) refuse({}, fmt::format("the trace in '{}' lacks block {}", trace_.folder, block));
-    std::optional<uint32_t>& buffer = buffer_of_[stays_in_place(block) ? root_of_[block] : block];
+    return buffer_of_[stays_in_place(block) ? root_of_[block] : block];
+  }
+
+  uint32_t buffer_for(uint32_t block) {
+    std::optional<uint32_t>& buffer = known_buffer(block);
     if (buffer) return *buffer;
     const calls::Block& source = trace_.blocks[stays_in_place(block) ? latest_.at(root_of_[block]) : block];
     buffer = add_buffer(source);
@@ -112,6 +116,7 @@ class ModelMaker {
     model_.has_fault |= step.operation.has_faulted;
     if (step.operation.kind == OperationKind::launch) {
       add_uses(step, index);
+      add_indirect_uses(step, index);
       add_variables(*step.kernel);
     } else {
       place_transfer(step.operation.kind, step.operation.transfer);
@@ -144,6 +149,12 @@ class ModelMaker {
       model_.buffers[buffer].is_written_first |= std::ranges::all_of(step.uses, [&](const Use& use) {
         return use.address.target.block != buffer || (use.proved.may_write && !use.proved.may_read);
       });
+    }
+  }
+
+  void add_indirect_uses(Step& step, uint32_t index) {
+    for (const uint32_t block : step.operation.launch.indirect_blocks) {
+      if (const auto buffer = known_buffer(block)) step.indirect_uses[*buffer] = !changed_[{index, block}].empty();
     }
   }
 
@@ -198,7 +209,7 @@ class ModelMaker {
 
   // A later block of the same buffer overrules this one.
   void set_result(uint32_t block) {
-    const std::optional<uint32_t> index = buffer_of_[stays_in_place(block) ? root_of_[block] : block];
+    const std::optional<uint32_t> index = known_buffer(block);
     if (!index) return;
     Buffer& buffer = model_.buffers[*index];
     const calls::Change* change = last_change_[block];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -66,6 +67,8 @@ struct Step {
   std::optional<uint32_t> index;  // In the trace. Without one, it stands for a change that was not captured.
   const Kernel* kernel = nullptr;
   std::vector<Use> uses;
+  std::map<uint32_t, bool>
+      indirect_uses;  // Buffers that only addresses in memory lead to, and whether it changed them.
 };
 
 struct Model {

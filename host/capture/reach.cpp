@@ -156,7 +156,7 @@ class ReachFinder {
     const auto is_its_input = [&](const Claim& claim) { return is_left(claim.range); };
     const bool writes = reach.access != spec::Access::in && !use.changed.empty();
     const bool has_own_part = writes                   ? is_left(use.changed)
-                              : is_chunk || offset > 0 ? is_left({offset, offset + 1}) && !is_chunk
+                              : is_chunk || offset > 0 ? is_left({offset, offset + 1})
                                                        : std::ranges::any_of(neighbours.latest_before, is_its_input);
     if (!has_own_part) {
       // Nothing is seen of a launch in a graph.

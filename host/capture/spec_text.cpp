@@ -17,7 +17,7 @@ using engine::starter::literal;
 using engine::starter::section;
 
 // Each is a term of a formula.
-constexpr size_t kMostSkippedAddresses = 32;
+constexpr size_t kMostCheckedRanges = 32;
 
 data::Shape shape_of(const Buffer& buffer) {
   const uint64_t size = size_of(buffer.type);
@@ -38,22 +38,32 @@ bool holds_nan(std::string_view bytes, data::Type type) {
   return false;
 }
 
-std::string selection_of(const Buffer& buffer, const Finding& finding) {
+// In elements: what is written, less the addresses. None if that is too scattered for a formula.
+std::vector<Range> checked_ranges(const Buffer& buffer, const Finding& finding) {
   const uint64_t size = size_of(buffer.type);
+  std::vector<Range> ranges = {{0, finding.written_bytes.value_or(buffer.bytes) / size}};
+  for (const uint64_t at : buffer.result_addresses) {
+    subtract(ranges, {at / size, ceil_div(at + sizeof(uint64_t), size)});
+    if (ranges.size() > kMostCheckedRanges) return {};
+  }
+  return ranges;
+}
+
+std::string selection_of(const Buffer& buffer, const Finding& finding) {
   std::vector<std::string> terms;
-  if (finding.written_bytes) terms.push_back(fmt::format("i < {}", *finding.written_bytes / size));
-  for (const uint64_t at : buffer.result_addresses)
-    terms.push_back(fmt::format("(i < {} || i >= {})", at / size, ceil_div(at + sizeof(uint64_t), size)));
-  return join(terms, " && ");
+  for (const auto& [begin, end] : checked_ranges(buffer, finding)) {
+    std::vector<std::string> bounds;
+    if (begin > 0) bounds.push_back(fmt::format("i >= {}", begin));
+    if (end < buffer.bytes / size_of(buffer.type)) bounds.push_back(fmt::format("i < {}", end));
+    terms.push_back(join(bounds, " && "));
+  }
+  return join(terms, " || ");
 }
 
 }  // namespace
 
 bool has_result(const Model& model, const Buffer& buffer, const Finding& finding) {
-  const size_t addresses = buffer.result_addresses.size();
-  if (model.has_fault || buffer.result.empty() || addresses > kMostSkippedAddresses ||
-      addresses * sizeof(uint64_t) >= buffer.bytes)
-    return false;
+  if (model.has_fault || buffer.result.empty() || checked_ranges(buffer, finding).empty()) return false;
   // A check of what it starts with could not fail.
   return finding.is_blank || buffer.initial.empty() || model.read(buffer.result) != model.read(buffer.initial);
 }

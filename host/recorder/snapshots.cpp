@@ -102,10 +102,12 @@ std::vector<calls::Address> Snapshots::reach_addresses(std::string_view bytes, A
   return reach_at(bytes, find_addresses(bytes, source), source);
 }
 
-void Snapshots::seal(uint32_t operation) {
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+std::vector<uint32_t> Snapshots::seal(uint32_t operation) {
+  const size_t direct_count = reached_.size();
+  std::vector<uint32_t> indirect;
   for (size_t next = 0; next < reached_.size(); ++next) {
     Shadow& shadow = *reached_[next];
+    if (next >= direct_count) indirect.push_back(shadow.block);
     std::vector<calls::Address> addresses = reach_at(shadow.bytes, shadow.address_offsets, AddressSpace::Source::data);
     if (!shadow.unannounced) continue;
     shadow.unannounced->operation = operation;
@@ -114,6 +116,7 @@ void Snapshots::seal(uint32_t operation) {
   for (Shadow* shadow : reached_) {
     if (const auto block = std::exchange(shadow->unannounced, std::nullopt)) trace_.write(*block);
   }
+  return indirect;
 }
 
 void Snapshots::save_changes(uint32_t operation) {

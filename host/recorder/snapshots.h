@@ -21,8 +21,9 @@ class Snapshots {
   std::vector<calls::Address> reach_addresses(std::string_view bytes, AddressSpace::Source source);
   // Returns their offset in the trace's data.
   uint64_t store_once(std::string_view bytes);
-  // Also reaches what the addresses in reached memory lead to. `operation` is the index of the work's first.
-  void seal(uint32_t operation);
+  // Also reaches what the addresses in reached memory lead to, and returns those further blocks. `operation` is the
+  // index of the work's first.
+  std::vector<uint32_t> seal(uint32_t operation);
   // After the work.
   void save_changes(uint32_t operation);
   void abandon();

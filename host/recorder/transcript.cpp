@@ -86,7 +86,11 @@ std::vector<std::optional<calls::Operation>>& Transcript::begin(const Work& work
     if (const auto* transfer = std::get_if<MemoryCall>(&node.call)) operation = describe(*transfer);
     if (operation) operation->is_in_graph = work.is_graph;
   }
-  snapshots_.seal(operation_count_);
+  const std::vector<uint32_t> indirect = snapshots_.seal(operation_count_);
+  for (std::optional<calls::Operation>& operation : operations_) {
+    if (operation && operation->kind == OperationKind::launch && !work.is_graph)
+      operation->launch.indirect_blocks = indirect;
+  }
   return operations_;
 }
 

@@ -107,6 +107,19 @@ def test_a_triton_kernel_has_its_names_and_an_output_that_must_be_written(ptxrun
     assert results[1]["verdict"] == "wrong"
 
 
+@pytest.mark.parametrize(
+    ("addresses", "where"),
+    [([*range(0, 400, 8), 800], "i >= 100 && i < 200 || i >= 202 && i < 1000"), (range(0, 4000, 8), None)],
+)
+def test_addresses_in_a_result_are_not_checked_even_if_that_leaves_nothing(ptxrun, tmp_path, addresses, where):
+    calls = copy_of("triton_softmax", tmp_path) / "calls.jsonl"
+    change = {"operation": 0, "block": 0, "begin": 0, "end": 4000, "data": 0, "address_offsets": list(addresses)}
+    calls.write_text(calls.read_text() + json.dumps({"change": change}) + "\n")
+    made = Made(ptxrun, calls.parent)
+    assert made.record["captured"][0]["replay"] == "ok"
+    assert made.spec["expect"].get("out", {}).get("where") == where
+
+
 def test_a_result_that_no_replay_gives_is_not_hidden(ptxrun, tmp_path):
     trace = copy_of("pointers", tmp_path)
     lines = [json.loads(line) for line in (trace / "calls.jsonl").read_text().splitlines()]

@@ -88,6 +88,8 @@ def on_simulator(ptxrun, spec):
         ("transformer.py", False),
         ("jax_function.py", False),
         ("torch_graph.py", False),
+        ("batched_solver.py", False),
+        ("recurrent.py", False),
     ],
 )
 def test_a_whole_run_replays_and_the_program_is_unchanged(ptxrun, command, capture, words, has_ptx):
