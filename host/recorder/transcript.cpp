@@ -1,6 +1,7 @@
 #include "recorder/transcript.h"
 
 #include <algorithm>
+#include <cstring>
 #include <thread>
 
 #include "base/stopwatch.h"
@@ -80,6 +81,7 @@ std::vector<std::optional<calls::Operation>>& Transcript::begin(const Work& work
   wait_for_gpu();
   operations_.clear();
   downloads_.clear();
+  for (const Node& node : work.nodes) find_hidden_tensors(node);
   for (const Node& node : work.nodes) {
     std::optional<calls::Operation>& operation = operations_.emplace_back();
     if (const auto* launch = std::get_if<KernelCall>(&node.call)) operation = describe(*launch);
@@ -92,6 +94,22 @@ std::vector<std::optional<calls::Operation>>& Transcript::begin(const Work& work
       operation->launch.indirect_blocks = indirect;
   }
   return operations_;
+}
+
+// An argument between a segment's known tensors makes the segment stand for them all. That must be settled before any
+// argument is described, or one piece of work would reach the same memory as two blocks.
+void Transcript::find_hidden_tensors(const Node& node) {
+  const auto look_up = [&](uint64_t word) { program_.addresses.find(word, AddressSpace::Source::argument); };
+  if (const auto* transfer = std::get_if<MemoryCall>(&node.call)) {
+    look_up(transfer->to);
+    look_up(transfer->from);
+  } else if (const auto* launch = std::get_if<KernelCall>(&node.call)) {
+    for (const std::vector<uint8_t>& bytes : launch->parameters) {
+      uint64_t word = 0;
+      if (bytes.size() == sizeof word) std::memcpy(&word, bytes.data(), sizeof word);
+      look_up(word);
+    }
+  }
 }
 
 calls::Operation Transcript::describe(const KernelCall& call) {

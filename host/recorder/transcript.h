@@ -24,6 +24,7 @@ class Transcript {
   uint32_t operation_count() const { return operation_count_; }
 
  private:
+  void find_hidden_tensors(const Node& node);
   calls::Operation describe(const KernelCall& call);
   std::optional<calls::Operation> describe(MemoryCall call);
   calls::Parameter describe(const std::vector<uint8_t>& bytes);

@@ -177,6 +177,25 @@ TEST_F(RecorderTest, CutsASegmentIntoItsTensors) {
   EXPECT_EQ(saved.blocks[0].bytes + saved.blocks[1].bytes, 2 * kBytes);
 }
 
+TEST_F(RecorderTest, AnArgumentBetweenTensorsMakesOneBlockOfTheSegmentForEarlierArgumentsToo) {
+  record();
+  const CUdeviceptr segment = allocate(0, 16 * kBytes);
+  recorder.note_tensor(segment + 2 * kBytes, kBytes);
+  mix(segment + 2 * kBytes, segment + 5 * kBytes);
+  const calls::Trace saved = trace();
+  ASSERT_THAT(saved.blocks, SizeIs(1));
+  EXPECT_EQ(saved.operations.at(0).launch.parameters[0].addresses.at(0).target.offset, 2 * kBytes);
+}
+
+TEST_F(RecorderTest, NamesTheBlocksThatOnlyAddressesInMemoryLeadTo) {
+  record();
+  const CUdeviceptr target = allocate(0);
+  const CUdeviceptr table = allocate(0);
+  driver.MemcpyHtoDAsync(table, &target, sizeof target, streams[0]);
+  mix(table, allocate(0));
+  EXPECT_THAT(trace().operations.at(0).launch.indirect_blocks, ElementsAre(2));
+}
+
 TEST_F(RecorderTest, StopsAtTheSizeLimitAndLetsTheProgramGoOn) {
   record({.most_bytes = 3 * kBytes});
   const CUdeviceptr x = allocate(0);
