@@ -139,8 +139,16 @@ void Snapshots::save_change(Shadow& shadow, uint32_t operation) {
   if (now == shadow.bytes) return;
   const auto [begin, end] = difference(now, shadow.bytes);
   const std::string_view changed = now.substr(begin, end - begin);
+  // What is left of an address, under a shorter value, differs in a replay too.
+  std::erase_if(shadow.address_offsets, [&](uint64_t at) {
+    const uint64_t flipped = word_at(now, at) ^ word_at(shadow.bytes, at);
+    return flipped >> 32 != 0 && flipped << 32 != 0;
+  });
+  std::vector<uint64_t> offsets;
+  std::ranges::set_union(shadow.address_offsets, find_addresses(now, AddressSpace::Source::data),
+                         std::back_inserter(offsets));
+  shadow.address_offsets = std::move(offsets);
   std::ranges::copy(changed, shadow.bytes.begin() + static_cast<int64_t>(begin));
-  shadow.address_offsets = find_addresses(now, AddressSpace::Source::data);
   if (!shadow.final_data) shadow.final_data = trace_.store(now);
   // The change comes first, so that a reader knows of data that a kill has left half written.
   trace_.write(calls::Change{operation, shadow.block, begin, end, *shadow.final_data, shadow.address_offsets});

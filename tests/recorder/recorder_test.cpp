@@ -196,6 +196,14 @@ TEST_F(RecorderTest, NamesTheBlocksThatOnlyAddressesInMemoryLeadTo) {
   EXPECT_THAT(trace().operations.at(0).launch.indirect_blocks, ElementsAre(2));
 }
 
+TEST_F(RecorderTest, HalfOfAnAddressStillCountsAsOne) {
+  record();
+  const CUdeviceptr table = allocate(0, 2 * kBytes);
+  for (const size_t at : {kBytes - 8, kBytes}) driver.MemcpyHtoDAsync(table + at, &table, sizeof table, streams[0]);
+  mix(allocate(0x7000'0000), table + 4);
+  EXPECT_THAT(trace().changes.at(0).address_offsets, ElementsAre(kBytes));
+}
+
 TEST_F(RecorderTest, StopsAtTheSizeLimitAndLetsTheProgramGoOn) {
   record({.most_bytes = 3 * kBytes});
   const CUdeviceptr x = allocate(0);
