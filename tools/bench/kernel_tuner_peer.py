@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ def gemm(space: dict[str, list[int]]) -> None:
 
 
 def replay(trials: int, seeds: int) -> None:
+    # It would complain of the stand-in kernel at each seed.
+    warnings.simplefilter("ignore", UserWarning)
     (*names, _), *rows = csv.reader(sys.stdin)
     times = {tuple(map(int, row[:-1])): float(row[-1] or "inf") for row in rows}
     space = {name: sorted({point[axis] for point in times}) for axis, name in enumerate(names)}

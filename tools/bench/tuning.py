@@ -117,9 +117,6 @@ def tables(options: argparse.Namespace) -> None:
 
 def replay(options: argparse.Namespace) -> None:
     for name in options.spaces:
-        if not (options.tables / f"{name}.csv.gz").exists():
-            print(f"{name} has no table; `tables --spaces {name}` times it on a GPU", flush=True)
-            continue
         table = gzip.decompress((options.tables / f"{name}.csv.gz").read_bytes())
         print(f"{name}, {len(table.splitlines()) - 1} combinations", flush=True)
         for program in ([str(options.ptxrun.with_name("search_replay"))], [*KERNEL_TUNER, "replay"]):
