@@ -124,6 +124,7 @@ static int read_argument(PyObject* given, int is_converted, int gpu, ptxrun_argu
 /* `Native.launch` in _library.py describes them. */
 enum { kHandle, kGpu, kKernel, kArguments, kStream, kGrid, kThreads, kBlock, kCluster, kShared, kCooperative, kGiven };
 
+/* With no stream, it takes only numbers and the arrays that it can read itself, and uses their current stream. */
 static long launch_with(PyObject* const* given, ptxrun_argument* arguments, Py_ssize_t count) {
   ptxrun_handle* handle = PyLong_AsVoidPtr(given[kHandle]);
   const int gpu = (int)PyLong_AsLong(given[kGpu]);
