@@ -200,7 +200,7 @@ class Kernel:
 
 @functools.cache
 def _quick_kernel_type() -> type[Kernel]:
-    """Entering a Python method would add an eighth to a call. It is made late, since a Session needs no native.c."""
+    """A call in Python takes about 0.5 µs more. The type is made late, since a Session needs no native.c."""
     return type("Kernel", (native().QuickCall, Kernel), {"__doc__": Kernel.__doc__})
 
 
